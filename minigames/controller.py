@@ -1,0 +1,197 @@
+"""Turns actions into pysc2 calls, and frames into observations, the same way for both backends."""
+
+import numpy as np
+
+from minigames import crews, rows
+from minigames import functions as fn
+from minigames.compiled import compiled, helper
+from minigames.geometry import pixel_of
+from minigames.maps import Map
+from minigames.records import (
+    CALL,
+    LAST_ORDER,
+    MARINE_ESTIMATE,
+    SEEN,
+    Frames,
+    Observation,
+    Record,
+    as_bytes,
+    plain,
+    record,
+)
+from minigames.tracking import REMEMBERED_ORDERS, remember_move, track
+
+MEMORY = record(
+    loop="i4",
+    unit_count="i4",
+    function="i4",  # The last call,
+    who="i4",  # and whom it was for.
+    marine_x=("i4", (2,)),  # The tracked marines' pixels.
+    marine_y=("i4", (2,)),
+)
+
+
+@helper
+def _sort_key(unit: Record) -> int:
+    """Every field has its bits, so the game's own order leaves no trace. The low byte is free."""
+    key = (unit.kind * 64 + unit.x + 16) * 64 + unit.y + 16
+    key = (key * 2048 + min(unit.health, 2047)) * 2 + unit.selected
+    key = (key * 64 + min(unit.cooldown, 63)) * 64 + min(unit.orders, 63)
+    return ((key * 128 + unit.progress) * 64 + min(unit.harvesters, 63)) * 256
+
+
+@helper
+def _sort(seen: np.ndarray, count: int, keys: np.ndarray, listed: np.ndarray) -> None:
+    for i in range(count):
+        keys[i] = _sort_key(seen[i]) + i
+    for i in range(count):
+        rank, key = 0, keys[i]
+        for j in range(count):  # Counting has no branch to mispredict.
+            rank += keys[j] < key
+        if rank < len(listed):
+            listed[rank] = seen[i]
+
+
+@helper
+def _offer(row: Record, standing: int, marines: np.ndarray, available: int) -> bool:
+    if row.mode == fn.QUEUED and rows.MARINE_0 <= row.who <= rows.MARINE_1:
+        # With no order to follow, or unselected, this row would only repeat the plain move's.
+        orders = marines[row.who - rows.MARINE_0].orders
+        if standing != crews.SELECTED or not 0 < orders < REMEMBERED_ORDERS:
+            return False
+    if standing == crews.SELECTED:
+        return available & fn.BIT[row.function] != 0
+    return standing == crews.UNSELECTED
+
+
+@compiled
+def _observe(
+    table: np.ndarray,
+    which: np.ndarray,
+    fresh: bool,
+    statuses: np.ndarray,
+    players: np.ndarray,
+    seen: np.ndarray,
+    memories: np.ndarray,
+    marines: np.ndarray,
+    listed: np.ndarray,
+    offered: np.ndarray,
+    selects: np.ndarray,
+    keys: np.ndarray,
+) -> None:
+    for g in range(len(which)):
+        if not which[g]:
+            continue
+        player, memory, count = players[g], memories[g], players[g].unit_count
+        if fresh:
+            memory.loop, memory.unit_count, memory.function = player.loop, count, fn.NO_OP
+        _sort(seen[g], count, keys, listed[g])
+        if marines.shape[1] > 0 and count >= 2:
+            clicked = memory.function in (fn.SELECT_POINT, fn.SELECT_RECT)
+            both = listed[g, count - 2 : count]  # Marines sort last.
+            first = track(marines[g], both, player.loop - memory.loop, clicked)
+            for i in range(2):
+                memory.marine_x[i], memory.marine_y[i] = both[i ^ first].x, both[i ^ first].y
+                marines[g, i].stale = max(marines[g, i].stale, count > memory.unit_count)
+        memory.loop, memory.unit_count = player.loop, count
+        available, who, standing = statuses[g].available, -1, 0
+        for r in range(len(table)):
+            if table[r].who != who:
+                who = table[r].who
+                standing = crews.standing(who, player, seen[g], marines[g], available)
+            offered[g, r] = _offer(table[r], standing, marines[g], available)
+            selects[g, r] = offered[g, r] and standing == crews.UNSELECTED
+
+
+@helper
+def _aim(row: Record, xy0: int, xy1: int, call: Record) -> None:
+    call.function, call.mode = row.function, row.mode
+    if row.targets:
+        call.x, call.y = pixel_of(xy0 if row.targets & rows.XY0 else xy1)
+    if row.targets == rows.XY0 | rows.XY1:
+        call.x2, call.y2 = pixel_of(xy1)
+
+
+@compiled
+def _decide(
+    table: np.ndarray,
+    actions: np.ndarray,
+    offered: np.ndarray,
+    selects: np.ndarray,
+    memories: np.ndarray,
+    marines: np.ndarray,
+    last_orders: np.ndarray,
+    calls: np.ndarray,
+    used: np.ndarray,
+) -> None:
+    for g in range(len(actions)):
+        base, call, memory, last = actions[g, 0], calls[g], memories[g], last_orders[g]
+        row = table[base]
+        if selects[g, base]:
+            crews.select(row.who, marines[g], memory, call)
+        elif offered[g, base]:
+            _aim(row, actions[g, 1], actions[g, 2], call)
+            used[g, 0], used[g, 1] = row.targets & rows.XY0 != 0, row.targets & rows.XY1 != 0
+            if rows.MARINE_0 <= row.who <= rows.MARINE_1:
+                remember_move(
+                    marines[g, row.who - rows.MARINE_0], call.x, call.y, row.mode == fn.QUEUED
+                )
+        last.age += 1
+        if call.function > fn.SELECT_ARMY:
+            last.base, last.x, last.y, last.age = base, call.x, call.y, 0
+        memory.function, memory.who = call.function, row.who
+
+
+class Controller:
+    """Holds each game's memory of its own orders. It sees frames, and never a game's state."""
+
+    def __init__(self, spec: Map, games: int) -> None:
+        self._table = rows.row_table(spec.rows)
+        self._keys = np.zeros(spec.capacity, np.int64)
+        self.memories = np.zeros(games, MEMORY)
+        self.marines = np.zeros((games, 2 * spec.tracks_marines), MARINE_ESTIMATE)
+        self.last_orders = np.zeros(games, LAST_ORDER)
+        self.listed = np.zeros((games, spec.listed), SEEN)
+        self.offered = np.zeros((games, len(spec.rows)), np.int8)
+        self.selects = np.zeros_like(self.offered)
+
+    def observe(self, frames: Frames, which: np.ndarray, fresh: bool) -> None:
+        """Takes in the frames of the games in `which`, each an episode's first if `fresh`."""
+        plain(self.listed)[which] = 0
+        if fresh:
+            plain(self.last_orders)[which] = (-1, 0, 0, 0)
+        _observe(
+            *(self._table, which, fresh, frames.status, frames.player, frames.units),
+            *(self.memories, self.marines, self.listed, self.offered, self.selects, self._keys),
+        )
+
+    def observation(self, frames: Frames) -> Observation:
+        """New arrays, which later steps leave alone."""
+        parts = {
+            "units": plain(self.listed),
+            "player": plain(frames.player),
+            "marines": plain(self.marines),
+            "last_order": plain(self.last_orders),
+            "available": self.offered,
+            "selects": self.selects,
+            "screen": frames.screen,
+            "minimap": frames.minimap,
+        }
+        return {name: part.copy() for name, part in parts.items() if part.size}
+
+    def decide(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The CALLs [B] for int32 actions [B, 3], and which targets they read [B, 2].
+
+        A row that is not available becomes a no-op.
+        """
+        calls, used = np.zeros(len(actions), CALL), np.zeros((len(actions), 2), bool)
+        _decide(
+            *(self._table, actions, self.offered, self.selects),
+            *(self.memories, self.marines, self.last_orders, calls, used),
+        )
+        return calls, used
+
+    def state(self) -> dict[str, np.ndarray]:
+        """Views of everything that it remembers: writing to them restores it."""
+        names = ("memories", "marines", "last_orders", "listed", "offered", "selects")
+        return {name: as_bytes(getattr(self, name)) for name in names}

@@ -1,0 +1,9 @@
+"""The one kind of error that the commands show as a single line."""
+
+
+class UserError(Exception):
+    """Something the user can put right. The message names the cause."""
+
+
+class GameFailure(UserError):
+    """The games cannot go on, though what has been learned from them is sound."""

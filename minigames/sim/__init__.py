@@ -1,0 +1,1 @@
+"""The simulator: one engine, and a small rules module for each map."""

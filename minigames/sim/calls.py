@@ -1,0 +1,90 @@
+"""Which pysc2 functions a game offers, and what a call does."""
+
+import numpy as np
+
+from minigames import functions as fn
+from minigames.compiled import compiled, helper
+from minigames.geometry import clamp, from_minimap, from_screen
+from minigames.records import Record
+from minigames.sim.commands import command, takes_walking_orders
+from minigames.sim.selection import is_idle_worker, select, unit_under
+from minigames.units import MARINE
+
+_ALWAYS = fn.function_set(*range(fn.CONTROL_GROUP + 1))
+_WALKING = fn.function_set(
+    *(fn.ATTACK_SCREEN, fn.ATTACK_MINIMAP, fn.MOVE_SCREEN, fn.MOVE_MINIMAP, fn.HOLD, fn.STOP),
+    *(fn.PATROL_SCREEN, fn.PATROL_MINIMAP, fn.SMART_SCREEN, fn.SMART_MINIMAP),
+)
+_ON_SCREEN = fn.function_set(*fn.SCREEN_COMMANDS)
+_ON_MINIMAP = fn.function_set(*fn.MINIMAP_COMMANDS)
+
+# How near the camera's centre comes to the playable area's edge, in a recorded game.
+_CAMERA_MARGIN_X, _CAMERA_MARGIN_Y = 7, 4
+
+
+@helper
+def available(game: Record, units: np.ndarray) -> int:
+    offered, selected = _ALWAYS, 0
+    for i in range(game.mobile_count):
+        unit = units[game.mobile[i]]
+        selected += unit.selected
+        if takes_walking_orders(game, unit):
+            offered |= _WALKING
+        if is_idle_worker(unit):
+            offered |= fn.BIT[fn.SELECT_IDLE_WORKER]
+    if selected > 1:
+        offered |= fn.BIT[fn.SELECT_UNIT]
+    if game.living[MARINE] > 0:
+        offered |= fn.BIT[fn.SELECT_ARMY]
+    return offered
+
+
+@helper
+def move_camera(game: Record, x: float, y: float) -> None:
+    if game.fog:
+        game.camera.x = clamp(x, game.left + _CAMERA_MARGIN_X, game.right - _CAMERA_MARGIN_X)
+        game.camera.y = clamp(y, game.bottom + _CAMERA_MARGIN_Y, game.top - _CAMERA_MARGIN_Y)
+
+
+@helper
+def _apply(game: Record, units: np.ndarray, call: Record) -> None:
+    function = int(call.function)
+    if function == fn.NO_OP or not available(game, units) & fn.BIT[function]:
+        return
+    x, y = from_minimap(game.camera, call.x, call.y)
+    target = 0
+    if function == fn.MOVE_CAMERA:
+        move_camera(game, x, y)
+    elif function <= fn.SELECT_ARMY:
+        select(game, units, call)
+    else:
+        if fn.BIT[function] & _ON_MINIMAP:
+            function -= 1
+        elif fn.BIT[function] & _ON_SCREEN:
+            x, y = from_screen(game.camera, call.x, call.y)
+            slot = unit_under(game, units, call.x, call.y, function == fn.GATHER)
+            target = units[slot].tag if slot >= 0 else 0
+        command(game, units, function, call.mode == fn.QUEUED, x, y, target)
+
+
+@compiled
+def apply_calls(games: np.ndarray, units: np.ndarray, calls: np.ndarray) -> None:
+    for g in range(len(games)):
+        _apply(games[g], units[g], calls[g])
+
+
+@compiled
+def command_in_world(
+    games: np.ndarray,
+    units: np.ndarray,
+    function: int,
+    queued: bool,
+    x: float,
+    y: float,
+    target: int,
+) -> None:
+    """A raw action, which names world points and tags, in a batch of one game."""
+    if function == fn.MOVE_CAMERA:
+        move_camera(games[0], x, y)
+    elif available(games[0], units[0]) & fn.BIT[function]:
+        command(games[0], units[0], function, queued, x, y, target)

@@ -1,0 +1,154 @@
+"""Choosing victims, firing, missiles, splash and death."""
+
+import numpy as np
+
+from minigames import rng
+from minigames.compiled import helper
+from minigames.geometry import length
+from minigames.records import Record
+from minigames.sim.movement import walk
+from minigames.sim.queue import drop_orders
+from minigames.sim.state import HOLD, IDLE, MOVE, alive, distance, gap, remove, slot_of
+from minigames.units import BANELING, ENEMY, LOOPS_PER_SECOND, NONE, OWN, ROACH, STATS, ZERGLING
+
+_RANGE_SLOP = 1.0  # A blow that has begun still lands this far out of range.
+_HELP_RADIUS = 4.0
+_LEASH = 21.0
+_BLAST_RADIUS = 2.2
+_MISSILE_SPEED = 18.75 / LOOPS_PER_SECOND
+_MISSILE_MIN_RANGE = 0.6
+_COS_ONE_LOOP_TURN, _COS_TWO_LOOP_TURN = 0.46, -0.57  # At 62.5 degrees a loop.
+
+
+@helper
+def enemies_left(game: Record) -> int:
+    return game.living[ROACH] + game.living[BANELING] + game.living[ZERGLING]
+
+
+@helper
+def scan(game: Record, units: np.ndarray, unit: Record) -> None:
+    """Keeps a victim that is in range. Otherwise takes the nearest foe within scan range."""
+    stats = STATS[unit.kind]
+    if stats.scan_range == 0 or enemies_left(game) == 0:
+        return
+    nearest = stats.scan_range * (game.physics.enemy_scan_range if stats.alliance == ENEMY else 1)
+    if unit.orders[0].verb == HOLD:
+        nearest = stats.range
+    if alive(units, unit.victim):
+        current = gap(unit, units[slot_of(unit.victim)])
+        if current <= stats.range:
+            return
+        nearest = min(nearest, current)
+    for i in range(game.mobile_count):
+        other = units[game.mobile[i]]
+        if STATS[other.kind].alliance != stats.alliance and other.health > 0:
+            apart = gap(unit, other)
+            if apart < nearest:
+                nearest, unit.victim = apart, other.tag
+
+
+@helper
+def _provoke(units: np.ndarray, unit: Record, attacker: int) -> None:
+    verb = unit.orders[0].verb
+    if verb != MOVE and STATS[unit.kind].scan_range > 0 and not alive(units, unit.victim):
+        unit.victim = attacker
+
+
+@helper
+def hurt(game: Record, units: np.ndarray, unit: Record, damage: float, attacker: int) -> None:
+    """The unit and its allies nearby turn on a hostile attacker, unless they have a victim."""
+    stats = STATS[unit.kind]
+    unit.health -= damage - stats.armour
+    game.wounded = True
+    if alive(units, attacker) and STATS[units[slot_of(attacker)].kind].alliance != stats.alliance:
+        for i in range(game.mobile_count):
+            ally = units[game.mobile[i]]
+            if STATS[ally.kind].alliance == stats.alliance and gap(ally, unit) <= _HELP_RADIUS:
+                _provoke(units, ally, attacker)
+
+
+@helper
+def strike(game: Record, units: np.ndarray, unit: Record) -> None:
+    """The end of the wind-up. If the victim has died or fled, the weapon stays loaded."""
+    stats = STATS[unit.kind]
+    victim = units[slot_of(unit.victim)]
+    if not alive(units, unit.victim) or gap(unit, victim) > stats.range + _RANGE_SLOP:
+        unit.cooldown = 0
+        return
+    unit.backswing = stats.backswing
+    if unit.kind == BANELING:
+        unit.health = 0
+        game.wounded = True
+    elif unit.kind == ROACH and gap(unit, victim) > _MISSILE_MIN_RANGE:
+        missile = game.missiles[game.missile_count]
+        game.missile_count += 1
+        missile.due = game.loop + 1 + int(gap(unit, victim) / _MISSILE_SPEED)
+        missile.source, missile.target, missile.damage = unit.tag, victim.tag, stats.damage
+    else:
+        hurt(game, units, victim, stats.damage, unit.tag)
+
+
+@helper
+def fight(game: Record, units: np.ndarray, unit: Record) -> bool:
+    """Fires at the unit's victim or closes in. Returns False if there is nobody to fight."""
+    if not alive(units, unit.victim):
+        unit.victim = 0
+        return False
+    stats, victim, verb = STATS[unit.kind], units[slot_of(unit.victim)], unit.orders[0].verb
+    if verb == IDLE and not unit.away:
+        unit.away, unit.post_x, unit.post_y = True, unit.x, unit.y
+    if gap(unit, victim) > stats.range:
+        leashed = verb == IDLE and length(unit.x - unit.post_x, unit.y - unit.post_y) > _LEASH
+        if verb == HOLD or leashed:
+            unit.victim = 0
+            return False
+        if unit.backswing == 0:
+            walk(game, unit, victim.x, victim.y)
+        return True
+    unit.firm = True
+    if unit.cooldown <= 0:
+        apart = max(distance(unit, victim), 1e-4)
+        to_x, to_y = (victim.x - unit.x) / apart, (victim.y - unit.y) / apart
+        facing = to_x * unit.facing_x + to_y * unit.facing_y
+        turn = int(facing < _COS_ONE_LOOP_TURN) + int(facing < _COS_TWO_LOOP_TURN)
+        unit.facing_x, unit.facing_y = to_x, to_y
+        unit.windup = stats.windup + turn
+        period = stats.period * game.physics.weapon_period + rng.uniform(game, -1.0, 2.0)
+        unit.cooldown += period + turn
+    return True
+
+
+@helper
+def land_missiles(game: Record, units: np.ndarray) -> None:
+    for i in range(game.missile_count - 1, -1, -1):
+        missile = game.missiles[i]
+        if missile.due <= game.loop:
+            if alive(units, missile.target):
+                hurt(game, units, units[slot_of(missile.target)], missile.damage, missile.source)
+            game.missile_count -= 1
+            game.missiles[i] = game.missiles[game.missile_count]
+
+
+@helper
+def _explode(game: Record, units: np.ndarray, baneling: Record) -> None:
+    blast = STATS[BANELING]
+    for i in range(game.mobile_count):
+        unit = units[game.mobile[i]]
+        stats = STATS[unit.kind]
+        if stats.alliance == OWN and distance(unit, baneling) <= _BLAST_RADIUS + stats.radius:
+            unit.health -= blast.damage + blast.light_bonus * stats.light - stats.armour
+
+
+@helper
+def bury(game: Record, units: np.ndarray) -> None:
+    """Removes the dead. A Baneling explodes however it died."""
+    game.wounded = False
+    for unit in units[: game.used]:
+        if unit.kind == BANELING and unit.health <= 0:
+            _explode(game, units, unit)
+    for slot in range(game.used):
+        unit = units[slot]
+        if unit.kind != NONE and unit.health <= 0:
+            game.killed[unit.kind] += 1
+            drop_orders(game, unit)
+            remove(game, units, slot)

@@ -1,0 +1,102 @@
+"""What pysc2 would show of a simulated game, layers aside."""
+
+import math
+
+import numpy as np
+
+from minigames.compiled import compiled, helper
+from minigames.geometry import MAP_SIZE, to_screen
+from minigames.records import Record
+from minigames.sim.calls import available
+from minigames.sim.selection import is_idle_worker
+from minigames.sim.stamps import is_on_screen, is_visible
+from minigames.sim.state import ATTACK_MOVE, BUILD, HOLD, MOVE, PATROL, alive, slot_of
+from minigames.units import MARINE, OWN, SCV, STATS
+
+
+@helper
+def build_progress(unit: Record) -> float:
+    return np.float32(1 - unit.unbuilt / STATS[unit.kind].build_time) if unit.unbuilt else 1.0
+
+
+@helper
+def _see(game: Record, unit: Record, seen: Record) -> None:
+    column, row = to_screen(game.camera, unit.x, unit.y)
+    seen.kind, seen.x, seen.y = unit.kind, math.floor(column), math.floor(row)
+    seen.health, seen.selected = int(unit.health), unit.selected
+    seen.progress = int(build_progress(unit) * 100.0)
+    seen.cooldown = seen.orders = seen.harvesters = 0
+    if STATS[unit.kind].alliance == OWN:
+        seen.cooldown = int(max(unit.cooldown, 0))
+        seen.orders = unit.order_count + unit.queued
+
+
+@helper
+def _count(game: Record, units: np.ndarray, player: Record) -> None:
+    player.loop, player.score = game.loop, game.score
+    player.minerals, player.gas = game.minerals, game.gas
+    player.army, player.workers = game.living[MARINE], game.living[SCV]
+    player.supply_used = player.army + player.workers
+    player.supply_cap = game.supply_cap
+    player.camera_x, player.camera_y = int(game.camera.x), int(MAP_SIZE - game.camera.y)
+    player.idle_workers = 0
+    for i in range(game.mobile_count):
+        player.idle_workers += is_idle_worker(units[game.mobile[i]])
+
+
+@compiled
+def write_frames(
+    games: np.ndarray,
+    units: np.ndarray,
+    which: np.ndarray,
+    statuses: np.ndarray,
+    players: np.ndarray,
+    seen: np.ndarray,
+) -> None:
+    for g in range(len(games)):
+        if not which[g]:
+            continue
+        game, status, player = games[g], statuses[g], players[g]
+        # pysc2 pays nothing for an episode's first step.
+        status.reward = game.score - player.score if player.loop > 0 and game.loop > 0 else 0
+        status.ended = game.ended
+        status.available = available(game, units[g])
+        _count(game, units[g], player)
+        count = 0
+        for unit in units[g, : game.used]:
+            if is_visible(game, unit) and is_on_screen(game.camera, unit):
+                _see(game, unit, seen[g, count])
+                count += 1
+        player.unit_count = count
+
+
+@helper
+def facing(unit: Record) -> float:
+    return math.atan2(unit.facing_y, unit.facing_x) % (2 * math.pi)
+
+
+@helper
+def _destination(units: np.ndarray, order: Record) -> tuple[float, float]:
+    if order.verb in (MOVE, ATTACK_MOVE, PATROL, BUILD) or not alive(units, order.target):
+        return order.x, order.y
+    return units[slot_of(order.target)].x, units[slot_of(order.target)].y
+
+
+@compiled
+def write_scene(games: np.ndarray, units: np.ndarray, g: int, scene: np.ndarray) -> int:
+    """Fills in SCENE records, and returns how many."""
+    count = 0
+    for unit in units[g, : games[g].used]:
+        if not is_visible(games[g], unit):
+            continue
+        shown = scene[count]
+        count += 1
+        shown.tag, shown.kind, shown.x, shown.y = unit.tag, unit.kind, unit.x, unit.y
+        shown.facing, shown.health, shown.selected = facing(unit), unit.health, unit.selected
+        shown.progress = build_progress(unit)
+        shown.cooldown, shown.victim = max(unit.cooldown, 0), unit.victim
+        if unit.order_count > 0 and unit.orders[0].verb != HOLD:
+            shown.orders = min(unit.order_count, 2)
+            shown.x0, shown.y0 = _destination(units[g], unit.orders[0])
+            shown.x1, shown.y1 = _destination(units[g], unit.orders[int(shown.orders) - 1])
+    return count

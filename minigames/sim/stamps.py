@@ -1,0 +1,46 @@
+"""Where a unit appears on the screen: for drawing it, clicking it and listing it."""
+
+import math
+
+from minigames.compiled import helper
+from minigames.geometry import to_screen
+from minigames.records import Record
+from minigames.sim.state import has_cell
+from minigames.units import NONE, OWN, STATS
+
+
+@helper
+def is_visible(game: Record, unit: Record) -> bool:
+    if unit.kind == NONE or unit.hidden:
+        return False
+    return (
+        not game.fog or STATS[unit.kind].alliance == OWN or has_cell(game.visible, unit.x, unit.y)
+    )
+
+
+@helper
+def is_on_screen(view: Record, unit: Record) -> bool:
+    radius, half_width = STATS[unit.kind].radius, view.width / 2
+    half_height = half_width * view.rows / view.columns
+    return (
+        abs(unit.x - view.x) < half_width + radius and abs(unit.y - view.y) < half_height + radius
+    )
+
+
+@helper
+def stamp(column: float, row: float, radius: float) -> tuple[int, int, int]:
+    """Left, top and diameter of a disc, all snapped to whole pixels as the game snaps them."""
+    diameter = max(1, math.floor(2 * radius + 0.5))
+    return int(column - diameter / 2 + 0.5), int(row - diameter / 2 + 0.5), diameter
+
+
+@helper
+def screen_stamp(view: Record, unit: Record) -> tuple[int, int, int]:
+    column, row = to_screen(view, unit.x, unit.y)
+    return stamp(column, row, STATS[unit.kind].radius * view.columns / view.width)
+
+
+@helper
+def covers(left: int, top: int, diameter: int, column: int, row: int) -> bool:
+    dx, dy = 2 * (column - left) + 1 - diameter, 2 * (row - top) + 1 - diameter
+    return dx * dx + dy * dy <= diameter * diameter
