@@ -1,0 +1,1 @@
+"""What the trainer, the scripts and the viewer share."""

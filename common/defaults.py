@@ -1,0 +1,69 @@
+"""Default settings: the general ones, then what each map, policy and backend changes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# Each policy's class, by name so that nothing here imports TensorFlow.
+POLICIES = {
+    "units": "a2c.networks.units:UnitsNetwork",
+}
+
+_GENERAL = dict(
+    map="CollectMineralShards",
+    backend="sim",
+    step_mul=8,
+    seed=0,
+    timesteps=12_000_000,
+    minutes=None,
+    policy="units",
+    width=48,
+    lstm_layers=0,
+    num_agents=96,
+    num_scripts=32,
+    handover=0.5,
+    nsteps=8,
+    lr=3e-3,
+    gamma=0.975,
+    gae_lambda=0.85,
+    value_weight=0.5,
+    entropy_weight=0.003,
+    imitation_weight=1.0,
+    max_grad_norm=1.0,
+    threads=2,
+    report_steps=50_000,
+    validations=10,
+    validation_episodes=100,
+    eval_episodes=200,
+)
+
+_BY_MAP: dict[str, dict[str, Any]] = {
+    "MoveToBeacon": dict(timesteps=800_000, report_steps=20_000, validations=4),
+}
+
+_BY_POLICY: dict[str, dict[str, Any]] = {}
+
+_BY_BACKEND = {
+    # A laptop runs about four real games, at some 100 steps a second each.
+    "sc2": dict(
+        timesteps=500_000,
+        num_agents=3,
+        num_scripts=1,
+        nsteps=64,
+        lr=1e-3,
+        threads=1,
+        report_steps=2000,
+        validations=4,
+        validation_episodes=8,
+        eval_episodes=20,
+    ),
+}
+
+
+def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
+    chosen = _GENERAL | dict(given)
+    return (
+        _GENERAL
+        | _BY_MAP.get(str(chosen["map"]), {})
+        | _BY_POLICY.get(str(chosen["policy"]), {})
+        | _BY_BACKEND.get(str(chosen["backend"]), {})
+    )

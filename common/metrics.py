@@ -1,0 +1,110 @@
+"""A run's counters and averages. docs/metrics.md says what each means."""
+
+import collections
+import dataclasses
+import statistics
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+BEHAVIOURS = ("a2c", "script")
+WINDOW = 100
+
+# Each mean over a report's interval: the sum that it divides, and the count that it divides by.
+_MEANS = {
+    "policy_loss": ("policy_loss", "own"),
+    "value_loss": ("value_loss", "own"),
+    "imitation_loss": ("imitation_loss", "taught"),
+    "entropy_base": ("entropy_base", "own"),
+    "entropy_xy0": ("entropy_xy0", "used_xy0"),
+    "entropy_xy1": ("entropy_xy1", "used_xy1"),
+    "no_op_share": ("no_ops", "own"),
+    "select_share": ("selects", "own"),
+    "gradient_norm": ("gradient_norm", "updates"),
+    "learning_rate": ("learning_rate", "updates"),
+    "steps_per_second": ("steps", "seconds"),
+}
+COLUMNS = (
+    *("steps", "seconds", "updates", "episodes", "crashes", "scripted_games"),
+    *(f"{behaviour}_{what}" for behaviour in BEHAVIOURS for what in ("steps", "episodes", "score")),
+    "validation_score",
+    *_MEANS,
+)
+
+Row = dict[str, float | None]
+
+
+class Episode(NamedTuple):
+    """Sorting these gives the order in which they ended, however the games are shared out."""
+
+    step: int  # Within its rollout.
+    game: int
+    scripted: bool
+    score: int
+
+
+def _by_behaviour(make: type) -> dict:
+    return dataclasses.field(default_factory=lambda: {name: make() for name in BEHAVIOURS})
+
+
+@dataclasses.dataclass
+class Metrics:
+    """Plain data, so that a checkpoint can hold it as JSON."""
+
+    updates: int = 0
+    crashes: int = 0
+    seconds: float = 0.0
+    scripted_games: int = 0
+    behaviour_steps: dict[str, int] = _by_behaviour(int)
+    behaviour_episodes: dict[str, int] = _by_behaviour(int)
+    windows: dict[str, list[int]] = _by_behaviour(list)
+    interval: dict[str, float] = dataclasses.field(default_factory=dict)  # Sums since the last row.
+    reported_steps: int = 0
+
+    @property
+    def steps(self) -> int:
+        return sum(self.behaviour_steps.values())
+
+    @property
+    def episodes(self) -> int:
+        return sum(self.behaviour_episodes.values())
+
+    def score(self, behaviour: str) -> float | None:
+        window = self.windows[behaviour]
+        return statistics.fmean(window) if window else None
+
+    def add_update(self, sums: Mapping[str, float], episodes: Iterable[Episode]) -> None:
+        self.updates += 1
+        self.crashes += int(sums["crashes"])
+        self.scripted_games = int(sums["scripted_games"])
+        self.behaviour_steps["script"] += int(sums["script_steps"])
+        self.behaviour_steps["a2c"] += int(sums["steps"] - sums["script_steps"])
+        for episode in sorted(episodes):
+            behaviour = BEHAVIOURS[episode.scripted]
+            self.behaviour_episodes[behaviour] += 1
+            self.windows[behaviour].append(episode.score)
+        for window in self.windows.values():
+            del window[:-WINDOW]
+        self.interval = add_sums([self.interval, sums, {"updates": 1}])
+
+    def take_row(self, validation_score: float | None) -> Row:
+        """Ends the interval. What has not been measured yet is None, never zero."""
+        row: Row = {name: getattr(self, name) for name in COLUMNS[:6]}
+        for behaviour in BEHAVIOURS:
+            row[f"{behaviour}_steps"] = self.behaviour_steps[behaviour]
+            row[f"{behaviour}_episodes"] = self.behaviour_episodes[behaviour]
+            row[f"{behaviour}_score"] = self.score(behaviour)
+        row["validation_score"] = validation_score
+        for name, (total, count) in _MEANS.items():
+            row[name] = (
+                self.interval[total] / self.interval[count] if self.interval[count] else None
+            )
+        self.interval, self.reported_steps = {}, self.steps
+        return row
+
+
+def add_sums(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    total: dict[str, float] = collections.defaultdict(float)
+    for part in parts:
+        for name, value in part.items():
+            total[name] += value
+    return dict(total)

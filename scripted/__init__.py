@@ -1,0 +1,1 @@
+"""The TSP planner, and a scripted player for each map."""

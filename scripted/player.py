@@ -1,0 +1,121 @@
+"""Runs a map's script over a batch of games."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+
+from minigames import rng
+from minigames.compiled import compiled
+from minigames.maps import Map
+from minigames.records import (
+    LAST_ORDER,
+    MARINE_ESTIMATE,
+    PLAYER,
+    SEEN,
+    Arrays,
+    Observation,
+    Record,
+    as_bytes,
+    rows_of,
+)
+
+_SCRIPT_STREAM = 2
+
+
+class Sight(NamedTuple):
+    """One game's observation, as a script receives it."""
+
+    units: np.ndarray  # SEEN [count]
+    player: Record
+    marines: np.ndarray
+    last_order: Record
+    available: np.ndarray
+    selects: np.ndarray
+    minimap: np.ndarray
+    step_mul: int
+
+
+@compiled
+def _seed(memories: np.ndarray, which: np.ndarray, seeds: np.ndarray) -> None:
+    for g in range(len(memories)):
+        if which[g]:
+            rng.seed(memories[g], seeds[g], _SCRIPT_STREAM)
+
+
+@functools.cache
+def _batched(script: ModuleType) -> Callable[..., None]:
+    def act(
+        which: np.ndarray,
+        units: np.ndarray,
+        players: np.ndarray,
+        marines: np.ndarray,
+        last_orders: np.ndarray,
+        available: np.ndarray,
+        selects: np.ndarray,
+        minimaps: np.ndarray,
+        step_mul: int,
+        memories: np.ndarray,
+        actions: np.ndarray,
+    ) -> None:
+        for g in range(len(which)):
+            if which[g]:
+                sight = Sight(
+                    units[g, : players[g].unit_count],
+                    players[g],
+                    marines[g],
+                    last_orders[g],
+                    available[g],
+                    selects[g],
+                    minimaps[g],
+                    step_mul,
+                )
+                actions[g, 0], actions[g, 1], actions[g, 2] = script.act(sight, memories[g])
+
+    act.__qualname__ = f"act_{script.__name__.rpartition('.')[2]}"  # Names its cache file.
+    return compiled(act)
+
+
+class ScriptedPlayer:
+    """The `Agent` for a script module.
+
+    The module has MEMORY, a record type with an `rng` field that is zeroed for each episode, and
+    `act(sight, memory)`, which returns (base, xy0, xy1). It may have `routes(memory)`.
+    """
+
+    def __init__(self, spec: Map, games: int, step_mul: int) -> None:
+        self._script = importlib.import_module(f"scripted.{spec.rules}")
+        self._step_mul = step_mul
+        self.memories = np.zeros(games, self._script.MEMORY)
+        self._all = np.ones(games, bool)
+        self._no_marines = np.zeros((games, 0, len(MARINE_ESTIMATE)), np.float32)
+        self._no_minimap = np.zeros((games, 0, 0, 0), np.int16)
+
+    def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
+        as_bytes(self.memories)[which] = 0
+        _seed(self.memories, which, seeds)
+
+    def act(self, observation: Observation, which: np.ndarray | None = None) -> np.ndarray:
+        """Games outside `which` cost nothing, and get zeros."""
+        actions = np.zeros((len(self.memories), 3), np.int32)
+        _batched(self._script)(
+            self._all if which is None else which,
+            rows_of(observation["units"], SEEN),
+            rows_of(observation["player"], PLAYER),
+            rows_of(observation.get("marines", self._no_marines), MARINE_ESTIMATE),
+            rows_of(observation["last_order"], LAST_ORDER),
+            observation["available"],
+            observation["selects"],
+            observation.get("minimap", self._no_minimap),
+            self._step_mul,
+            self.memories,
+            actions,
+        )
+        return actions
+
+    def overlay(self, game: int) -> Arrays:
+        routes = getattr(self._script, "routes", None)
+        return {"routes": routes(self.memories[game])} if routes else {}
