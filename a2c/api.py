@@ -1,0 +1,59 @@
+"""Training from Python. TensorFlow is imported only once the request has been found sound."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+from a2c.schedule import fraction_done
+from common.opening import Opening, new_run, resumed_run
+from common.results import Callback, Result
+from common.settings import Settings
+
+PathLike = str | os.PathLike[str]
+
+log = logging.getLogger("sc2-a2c")
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(os.path.expanduser(path))
+
+
+def train(
+    settings: Settings,
+    run_dir: PathLike | None = None,
+    *,
+    init_from: PathLike | None = None,
+    callback: Callback | None = None,
+) -> Result:
+    """Trains a new run, by default in a new folder under runs/. Bad input raises UserError."""
+    with new_run(settings, _path(run_dir), _path(init_from)) as opening:
+        return _run(opening, callback)
+
+
+def resume(run_dir: PathLike, *, callback: Callback | None = None, **overrides: Any) -> Result:
+    """Continues a run with its own settings, but for `overrides` such as timesteps or lr."""
+    with resumed_run(Path(os.path.expanduser(run_dir)), overrides) as opening:
+        return _finished(opening) or _run(opening, callback)
+
+
+def _finished(opening: Opening) -> Result | None:
+    recorded, checkpoint = opening.folder.read_record().get("result"), opening.checkpoint
+    if not recorded or not checkpoint or recorded["steps"] != checkpoint.steps:
+        return None
+    if fraction_done(opening.settings, recorded["steps"], recorded["seconds"]) < 1:
+        return None
+    log.warning("This run has already finished. A larger --timesteps or --minutes extends it.")
+    if recorded["evaluation"]["episodes"] != opening.settings.eval_episodes:
+        return None
+    return Result(**recorded | {"run_dir": opening.folder.path})
+
+
+def _run(opening: Opening, callback: Callback | None) -> Result:
+    log.info("Loading TensorFlow and the games. The first run on a map also compiles it.")
+    from a2c.trainer import Trainer
+
+    result = Trainer(opening, callback or (lambda _: False)).run()
+    if result.finished:
+        opening.folder.update_record(result=result.as_json())
+    return result

@@ -1,0 +1,102 @@
+"""The update: a compiled gradient for each rollout, and one step of Adam for their sum."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from a2c.framework import Tensors, compile_for, keras, tf
+from a2c.loss import LossWeights, a2c_loss
+from a2c.networks.base import Network
+from a2c.runner import Rollout
+from common.settings import Settings
+from minigames.errors import UserError
+
+_ADVANTAGE_RATE, _RETURN_RATE = 0.1, 0.005  # How fast the running scales follow the data.
+_SMALLEST_DEVIATION = 1e-2
+
+
+def _flatten_time(part: tf.Tensor) -> tf.Tensor:
+    return tf.reshape(part, [-1, *part.shape[2:]])
+
+
+class Learner:
+    def __init__(self, settings: Settings, network: Network) -> None:
+        self.network = network
+        self._settings = settings
+        self._weights = list(network.trainable.values())
+        self._sizes = [int(np.prod(weight.shape)) for weight in self._weights]
+        self.advantage_scale = tf.Variable([0.0, 1.0], trainable=False)
+        self._optimizer = keras.optimizers.Adam(settings.lr, beta_2=0.99, epsilon=1e-6)
+        self._optimizer.build(self._weights)
+        specs = (tf.TensorSpec([sum(self._sizes)]), tf.TensorSpec([]), tf.TensorSpec([2, 3]))
+        self._apply = compile_for(self._apply_graph, specs, xla=True)
+        self._gradients: dict[tuple[int, ...], Callable[..., Any]] = {}
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """All that it holds besides the network."""
+        adam = {f"adam{i}": variable for i, variable in enumerate(self._optimizer.variables)}
+        return adam | {"advantage_scale": self.advantage_scale}
+
+    def gradient(self, rollout: Rollout) -> tuple[np.ndarray, dict[str, float]]:
+        """The flat gradient of the summed loss, and the loss's parts. Threads may share this."""
+        shape = rollout.starts.shape
+        if shape not in self._gradients:
+            spec = tf.nest.map_structure(
+                lambda part: tf.TensorSpec(part.shape, part.dtype), rollout
+            )
+            self._gradients[shape] = compile_for(self._gradient_graph, [spec], self.network.use_xla)
+        gradient, sums = self._gradients[shape](rollout)
+        return gradient, {name: float(value) for name, value in sums.items()}
+
+    def apply(self, gradient: np.ndarray, sums: Mapping[str, float], lr: float) -> float:
+        """Takes the workers' gradients and sums, added up. Returns the mean gradient's norm."""
+        gradient = gradient / np.float32(sums["steps"])
+        norm = math.sqrt(np.square(gradient, dtype=float).sum())
+        if not math.isfinite(norm + sum(sums.values())):
+            raise UserError(
+                "The loss is not finite, so training has stopped. The last checkpoint is kept;"
+                " try --resume with a lower --lr."
+            )
+        moments = [
+            _moments(sums, "advantages", _ADVANTAGE_RATE),
+            _moments(sums, "returns", _RETURN_RATE),
+        ]
+        gradient *= min(1, self._settings.max_grad_norm / (norm + 1e-12))
+        self._apply(gradient, np.float32(lr), np.array(moments, np.float32))
+        return norm
+
+    def _gradient_graph(self, rollout: Rollout) -> tuple[tf.Tensor, Tensors]:
+        settings, network = self._settings, self.network
+        features, steps = tf.nest.map_structure(_flatten_time, (rollout.features, rollout.steps))
+        weights = LossWeights(
+            settings.value_weight, settings.entropy_weight, settings.imitation_weight
+        )
+        with tf.GradientTape() as tape:
+            heads, _ = network.unroll(features, rollout.memory, rollout.starts)
+            loss, sums = a2c_loss(
+                heads, steps, weights, self.advantage_scale, network.value_scale[1]
+            )
+        parts = tape.gradient(loss, self._weights)
+        return tf.concat([tf.reshape(part, [-1]) for part in parts], 0), sums
+
+    def _apply_graph(self, gradient: tf.Tensor, lr: tf.Tensor, moments: tf.Tensor) -> tf.Tensor:
+        parts = zip(tf.split(gradient, self._sizes), self._weights, strict=True)
+        self._optimizer.learning_rate = lr
+        self._optimizer.apply(
+            [tf.reshape(part, weight.shape) for part, weight in parts], self._weights
+        )
+        for i, scale in enumerate((self.advantage_scale, self.network.value_scale)):
+            scale.assign_add(moments[i, 2] * (moments[i, :2] - scale))
+        return lr
+
+
+def _moments(sums: Mapping[str, float], name: str, rate: float) -> tuple[float, float, float]:
+    """The mean and deviation over the policy's own steps, and how far to move toward them."""
+    if sums["own"] < 2:
+        return 0.0, 1.0, 0.0
+    mean = sums[name] / sums["own"]
+    variance = sums[f"{name}_squared"] / sums["own"] - mean**2
+    return mean, math.sqrt(max(variance, _SMALLEST_DEVIATION**2)), rate

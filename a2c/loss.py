@@ -1,0 +1,63 @@
+"""The A2C loss with imitation, as a pure function of N steps."""
+
+from typing import NamedTuple
+
+from a2c.distributions import entropy, pick
+from a2c.framework import Tensors, tf
+from a2c.networks.base import Heads
+
+
+class Steps(NamedTuple):
+    """What happened at each step, and how it counts. The update flattens [T, B] to N."""
+
+    actions: tf.Tensor  # int32 [N, 3]
+    used: tf.Tensor  # [N, 2]: 1 for each target that the step read.
+    returns: tf.Tensor  # [N]
+    advantages: tf.Tensor  # [N]
+    own: tf.Tensor  # [N]: 1 where the policy chose the action.
+    taught: tf.Tensor  # [N]: 1 where the script did. A crashed episode's steps have neither.
+
+
+class LossWeights(NamedTuple):
+    value: float
+    entropy: float
+    imitation: float
+
+
+def a2c_loss(
+    heads: Heads,
+    steps: Steps,
+    weights: LossWeights,
+    advantage_scale: tf.Tensor,
+    return_deviation: tf.Tensor,
+) -> tuple[tf.Tensor, Tensors]:
+    """The loss and its parts, as sums over the steps, so that workers' results add up.
+
+    The scales come from earlier updates for the same reason. `advantage_scale` is a mean and a
+    deviation. Scripted steps are off-policy, and count only as examples to imitate.
+    """
+    tf.debugging.assert_shapes(
+        [(steps.actions, ("N", 3)), (steps.used, ("N", 2)), (heads.value, ("N",))]
+    )
+    target_log_probs = heads.targets.log_prob(steps.actions[:, 1:]) * steps.used
+    log_prob = pick(tf.nn.log_softmax(heads.base_logits), steps.actions[:, 0])
+    log_prob += tf.reduce_sum(target_log_probs, 1)
+    advantages = (steps.advantages - advantage_scale[0]) / advantage_scale[1]
+    base_entropy = entropy(heads.base_logits)
+    spread = base_entropy + tf.reduce_sum(heads.targets.spread() * steps.used, 1)
+    error = (heads.value - steps.returns) / return_deviation
+    sums = {
+        "policy_loss": -tf.reduce_sum(steps.own * advantages * log_prob),
+        "value_loss": tf.reduce_sum(steps.own * tf.square(error)) / 2,
+        "imitation_loss": -tf.reduce_sum(steps.taught * log_prob),
+        "entropy_base": tf.reduce_sum(steps.own * base_entropy),
+        "entropy_xy0": -tf.reduce_sum(steps.own * target_log_probs[:, 0]),
+        "entropy_xy1": -tf.reduce_sum(steps.own * target_log_probs[:, 1]),
+    }
+    loss = (
+        sums["policy_loss"]
+        + weights.value * sums["value_loss"]
+        + weights.imitation * sums["imitation_loss"]
+        - weights.entropy * tf.reduce_sum(steps.own * spread)
+    )
+    return loss, sums

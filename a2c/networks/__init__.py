@@ -1,0 +1,1 @@
+"""The policies' networks. `common.defaults.POLICIES` lists them."""

@@ -1,0 +1,147 @@
+"""What every network shares: memory, the base-action mask and the value's scale."""
+
+import abc
+import pkgutil
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from a2c.distributions import EXCLUDED, Targets
+from a2c.framework import Tensors, keras, tf
+from common.defaults import POLICIES
+from common.settings import Settings
+from minigames.maps import find_map
+from minigames.spaces import observation_space
+
+SUMMARY_SIZE = 64
+
+
+class Heads(NamedTuple):
+    base_logits: tf.Tensor  # [B, rows]
+    targets: Targets
+    value: tf.Tensor  # [B]
+
+
+class Network(abc.ABC):
+    """observation -> `prepare` -> features -> `encode` -> summary -> memory -> `decode` -> heads.
+
+    B is the batch, and T the steps of a rollout.
+    """
+
+    needs_layers = False
+    use_xla = True
+    # Checkpoints record this. Change it with the meaning of the features, and migrate them.
+    features_version = 1
+
+    def __init__(self, settings: Settings) -> None:
+        self.map = find_map(settings.map)
+        self.width = settings.width
+        self._seeds = np.random.default_rng(settings.seed)
+        self._layers: dict[str, keras.Layer] = {}
+        self._cells = [
+            self.add(
+                f"lstm{i}",
+                keras.layers.LSTMCell(
+                    SUMMARY_SIZE,
+                    kernel_initializer=self.initializer(),
+                    recurrent_initializer=self.initializer(),
+                ),
+            )
+            for i in range(settings.lstm_layers)
+        ]
+        self.compiled: dict[Any, Any] = {}  # Kept here so that they go when the network does.
+        self.memory_size = 2 * SUMMARY_SIZE * len(self._cells)
+        # The mean and deviation of recent returns. The value head works in these units.
+        self.value_scale = tf.Variable([0.0, 1.0], trainable=False)
+
+    @property
+    @abc.abstractmethod
+    def inputs(self) -> tuple[str, ...]:
+        """The parts of an observation that `prepare` reads."""
+
+    @abc.abstractmethod
+    def prepare(self, observation: Tensors) -> Tensors:
+        """Features [B, ...]. They use no weights, so a rollout keeps them for the update."""
+
+    @abc.abstractmethod
+    def encode(self, features: Tensors) -> tuple[Any, tf.Tensor]:
+        """Whatever `decode` needs, and a summary [B, SUMMARY_SIZE] that passes through memory."""
+
+    @abc.abstractmethod
+    def decode(self, features: Tensors, body: Any, summary: tf.Tensor) -> Heads:
+        """Unmasked logits, and a value of about unit scale."""
+
+    def add(self, name: str, layer: keras.Layer) -> keras.Layer:
+        """Makes a layer's weights part of training and checkpoints."""
+        self._layers[name] = layer
+        return layer
+
+    def initializer(self, scale: float = 1.0) -> keras.Initializer:
+        return keras.initializers.VarianceScaling(scale, seed=int(self._seeds.integers(2**31)))
+
+    def dense(
+        self, name: str, size: int, activation: str | None = None, scale: float = 1.0
+    ) -> keras.Layer:
+        return self.add(
+            name, keras.layers.Dense(size, activation, kernel_initializer=self.initializer(scale))
+        )
+
+    def features(self, observation: Tensors) -> Tensors:
+        return self.prepare(observation) | {"available": tf.cast(observation["available"], tf.bool)}
+
+    def unroll(
+        self, features: Tensors, memory: tf.Tensor, starts: tf.Tensor
+    ) -> tuple[Heads, tf.Tensor]:
+        """Heads [T * B] and the final memory, for time-major features [T * B, ...].
+
+        `memory` [B, memory_size] is from before the first step. It is zeroed wherever `starts`
+        [T, B] marks an episode's first step.
+        """
+        body, summary = self.encode(features)
+        if self._cells:
+            remembered = []
+            for step, start in zip(
+                tf.split(summary, starts.shape[0]), tf.unstack(starts), strict=True
+            ):
+                output, memory = self._remember(step, tf.where(start[:, None], 0.0, memory))
+                remembered.append(output)
+            summary += tf.concat(remembered, 0)
+        heads = self.decode(features, body, summary)
+        logits = tf.where(features["available"], heads.base_logits, EXCLUDED)
+        return Heads(
+            logits, heads.targets, self.value_scale[0] + self.value_scale[1] * heads.value
+        ), memory
+
+    def _remember(self, signal: tf.Tensor, memory: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Memory is packed as h0, c0, h1, c1 and so on."""
+        states, packed = tf.split(memory, 2 * len(self._cells), 1), []
+        for i, cell in enumerate(self._cells):
+            signal, state = cell(signal, states[2 * i : 2 * i + 2])
+            packed += state
+        return signal, tf.concat(packed, 1)
+
+    def input_specs(self, games: int | None) -> dict[str, tf.TensorSpec]:
+        space: Any = observation_space(self.map, self.needs_layers)
+        names = (*self.inputs, "available")
+        return {n: tf.TensorSpec((games, *space[n].shape), space[n].dtype, n) for n in names}
+
+    @property
+    def trainable(self) -> dict[str, tf.Variable]:
+        layers = sorted(self._layers.items())
+        return {f"{name}/{w.name}": w.value for name, layer in layers for w in layer.weights}
+
+    @property
+    def variables(self) -> dict[str, tf.Variable]:
+        return self.trainable | {"value_scale": self.value_scale}
+
+
+def build_network(settings: Settings) -> Network:
+    network: Network = pkgutil.resolve_name(POLICIES[settings.policy])(settings)
+
+    def first_call(observation: Tensors) -> None:
+        memory = tf.zeros([1, network.memory_size])
+        network.unroll(network.features(observation), memory, tf.ones([1, 1], tf.bool))
+
+    # Keras makes a layer's weights when it is first called. Tracing is enough.
+    tf.function(first_call, autograph=False).get_concrete_function(network.input_specs(1))
+    return network

@@ -1,0 +1,89 @@
+"""Shared pieces of the unit-list features.
+
+Features are computed with the batch last ([N, B] for N tokens), where the arithmetic vectorises.
+"""
+
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import NamedTuple
+
+import numpy as np
+
+from a2c.framework import Tensors, tf
+
+
+class Vector(NamedTuple):
+    x: tf.Tensor
+    y: tf.Tensor
+
+    def minus(self, other: "Vector") -> "Vector":
+        return Vector(self.x - other.x, self.y - other.y)
+
+    def times(self, factor: tf.Tensor) -> "Vector":
+        return Vector(self.x * factor, self.y * factor)
+
+    def dot(self, other: "Vector") -> tf.Tensor:
+        return self.x * other.x + self.y * other.y
+
+    def length(self) -> tf.Tensor:
+        return tf.sqrt(self.dot(self) + 1e-6)
+
+    def unless(self, condition: tf.Tensor, other: "Vector") -> "Vector":
+        return Vector(tf.where(condition, other.x, self.x), tf.where(condition, other.y, self.y))
+
+    def mean(self, weights: tf.Tensor) -> "Vector":
+        """Over the tokens."""
+        total = tf.reduce_sum(weights, 0) + 1e-6
+        return Vector(*(tf.reduce_sum(part * weights, 0) / total for part in self))
+
+    def distance_to_segment(self, start: "Vector", end: "Vector") -> tf.Tensor:
+        leg, offset = end.minus(start), self.minus(start)
+        along = tf.clip_by_value(offset.dot(leg) / (leg.dot(leg) + 1e-6), 0, 1)
+        return offset.minus(leg.times(along)).length()
+
+
+class Axes(NamedTuple):
+    """A token's own directions. Its bump's offset is given along them."""
+
+    along: Vector
+    across: Vector
+
+    def of(self, vector: Vector, scale: float) -> list[tf.Tensor]:
+        return [vector.dot(self.along) / scale, vector.dot(self.across) / scale]
+
+
+def axes_toward(offset: Vector, side: Vector) -> Axes:
+    """Axes along `offset`, mirrored to put `side` across them: turned or mirrored games look alike."""
+    along = offset.times(1 / offset.length())
+    across = Vector(-along.y, along.x)
+    return Axes(along, across.times(tf.where(across.dot(side) < 0, -1.0, 1.0)))
+
+
+def columns(table: tf.Tensor, names: np.dtype) -> SimpleNamespace:
+    """The named columns of a table [B, column] or [B, N, column], as floats [B] or [N, B]."""
+    parts = tf.unstack(tf.transpose(tf.cast(table, tf.float32)))
+    return SimpleNamespace(**dict(zip(names.names or (), parts, strict=True)))
+
+
+def flag(condition: tf.Tensor) -> tf.Tensor:
+    return tf.cast(condition, tf.float32)
+
+
+def near(distance: tf.Tensor, scale: float) -> tf.Tensor:
+    return 1 / (1 + tf.square(distance / scale))
+
+
+def pack(
+    tokens: Sequence[tf.Tensor],
+    present: tf.Tensor,
+    anchor: Vector,
+    axes: Axes,
+    context: Sequence[tf.Tensor],
+) -> Tensors:
+    """Puts the batch first: tokens [B, N, F], geometry [B, 7, N] and context [B, G]."""
+    geometry = tf.stack([present, *anchor, *axes.along, *axes.across])
+    return {
+        "tokens": tf.transpose(tf.stack(tokens)),
+        "geometry": tf.transpose(geometry, [2, 0, 1]),
+        "context": tf.stack(context, 1),
+    }

@@ -1,0 +1,54 @@
+"""Finds the agents that enjoy.py is asked for. Only a trained one brings TensorFlow in."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from common.checkpoint import Checkpoint, load_checkpoint
+from common.evaluation import Player
+from common.opening import NoAgent, find_agent
+from common.run_folder import RUNS
+from minigames.maps import Map
+
+SHIPPED = Path(__file__).parent / "agents"
+AGENTS = ("trained", "script", "random")
+
+
+class Trained(NamedTuple):
+    checkpoint: Checkpoint
+    description: str
+
+
+def find_trained(
+    run_dir: Path | None, which: str, map_name: str | None, default_map: str
+) -> Trained | None:
+    """From `run_dir`, else the newest run, else the agent shipped for the map, if there is one."""
+    try:
+        path, checkpoint = find_agent(run_dir or RUNS, which, map_name)
+    except NoAgent:
+        if run_dir:
+            raise
+        path = SHIPPED / f"{map_name or default_map}.npz"
+        if not path.exists():
+            return None
+        return Trained(
+            load_checkpoint(path), f"No run found. Playing the agent shipped for {path.stem}."
+        )
+    return Trained(checkpoint, f"Playing {path}, trained for {checkpoint.steps:,} steps.")
+
+
+def make_player(
+    name: str, spec: Map, step_mul: int, trained: Trained | None, greedy: bool
+) -> Player:
+    if name == "script":
+        from scripted.player import ScriptedPlayer
+
+        return Player(name, lambda games: ScriptedPlayer(spec, games, step_mul))
+    if name == "random":
+        from common.chance import RandomAgent
+
+        return Player(name, RandomAgent)
+    from a2c.weights import as_player, load_network
+
+    assert trained
+    player = as_player(load_network(trained.checkpoint), greedy)
+    return player._replace(name="trained, greedy") if greedy else player

@@ -1,0 +1,40 @@
+"""Discounted, bootstrapped targets. Arrays are time-major: T steps of B games."""
+
+import numpy as np
+
+
+def lambda_returns(
+    rewards: np.ndarray,
+    values: np.ndarray,
+    ended: np.ndarray,
+    final_values: np.ndarray,
+    gamma: float,
+    gae_lambda: float,
+) -> np.ndarray:
+    """The value targets [T, B]. Less `values`, they are the generalised advantage estimates.
+
+    Args:
+        rewards: [T, B], earned by each step.
+        values: [T, B], of the observation before each step.
+        ended: [T, B], whether the step ended its episode. Nothing passes back across one that did.
+        final_values: [B], of the observation after the last step.
+        gamma: The discount.
+        gae_lambda: 1 gives n-step returns that bootstrap at the rollout's end; 0, one-step returns.
+    """
+    assert rewards.shape == values.shape == ended.shape == (len(rewards), *final_values.shape)
+    returns = np.empty_like(values)
+    future = final_values
+    for t in reversed(range(len(rewards))):
+        returns[t] = rewards[t] + np.where(ended[t], 0, gamma * future)
+        future = gae_lambda * returns[t] + (1 - gae_lambda) * values[t]
+    return returns
+
+
+def unbroken(broken: np.ndarray, ended: np.ndarray) -> np.ndarray:
+    """[T, B]: False for every step of an episode that a crash cut short within the rollout."""
+    whole = np.empty_like(broken)
+    doomed = np.zeros_like(broken[0])
+    for t in reversed(range(len(broken))):
+        doomed = broken[t] | (doomed & ~ended[t])
+        whole[t] = ~doomed
+    return whole

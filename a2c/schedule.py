@@ -1,0 +1,35 @@
+"""What changes over a run. All of it follows from the counters, so a resumed run needs no more."""
+
+import math
+
+from common.metrics import Metrics
+from common.settings import Settings
+
+_LOWEST_RATE = 0.03  # As a share of `lr`.
+_FADING = 0.5  # The script's games leave over this last share of its time.
+
+
+def fraction_done(settings: Settings, steps: int, seconds: float) -> float:
+    by_steps = steps / settings.timesteps if settings.timesteps else 0
+    by_clock = seconds / (60 * settings.minutes) if settings.minutes else 0
+    return min(max(by_steps, by_clock), 1.0)
+
+
+def learning_rate(settings: Settings, fraction: float) -> float:
+    """A larger budget puts a finished run back up the slope."""
+    return settings.lr * max(1 - fraction, _LOWEST_RATE)
+
+
+def script_quota(settings: Settings, fraction: float, metrics: Metrics) -> int:
+    """How many games begin their next episode under the script.
+
+    They hand over as the learner's score closes on the script's, and at the latest by `handover`
+    of the budget. With no learner's games there is nobody to hand over to.
+    """
+    if settings.num_agents == 0:
+        return settings.num_scripts
+    share = (1 - fraction / settings.handover) / _FADING
+    learner, script = metrics.score("a2c"), metrics.score("script")
+    if learner is not None and script is not None and script > 0:
+        share = min(share, (1 - learner / script) / 0.03)
+    return math.ceil(settings.num_scripts * min(max(share, 0), 1))

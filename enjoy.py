@@ -1,0 +1,136 @@
+"""Watches, scores and records agents. With no flags, plays the newest run's best agent."""
+
+import dataclasses
+import functools
+import json
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from a2c.players import AGENTS, Trained, find_trained, make_player
+from common import cli
+from common.evaluation import Player, Trial, evaluate
+from common.replay import MAX_TRACKS, Track, load_replay
+from common.settings import MAX_EPISODES, MAX_SEED, OPTIONS, Option, Settings
+from minigames.backends import check_backend
+from minigames.errors import UserError
+from minigames.maps import find_map
+from viewer.showing import check_outputs, show, write_outputs
+
+FLAGS = {
+    "run_dir": cli.path("A run's folder or a checkpoint file. By default the newest run."),
+    "checkpoint": Option("Which of the run's checkpoints.", choices=("best", "latest")),
+    "agent": Option("trained, script or random. Several (trained,script) play side by side."),
+    "map": Option("The minigame. By default the run's."),
+    "backend": OPTIONS["backend"],
+    "step_mul": dataclasses.replace(
+        OPTIONS["step_mul"], help="Game loops in a step. By default the run's."
+    ),
+    "episodes": Option("Score this many episodes instead of watching.", int, 1, MAX_EPISODES),
+    "seed": Option("Decides the episodes, none of which training has seen.", int, 0, MAX_SEED),
+    "greedy": cli.switch("Take the most likely action instead of sampling."),
+    "video": cli.path("Write the first episode to this .mp4 or .gif file."),
+    "save_replay": cli.path("Write the first episode to this replay file."),
+    "replay": cli.path("Play this replay file."),
+    "json": cli.switch("Open no window, and print the scores as one JSON object."),
+}
+DEFAULTS = {"checkpoint": "best", "backend": "sim", "seed": 0}
+
+log = logging.getLogger("sc2-a2c")
+
+
+def _agent_names(text: str) -> list[str]:
+    names = [name.strip().lower() for name in text.split(",") if name.strip()]
+    if not 1 <= len(names) <= MAX_TRACKS or not set(names) <= set(AGENTS):
+        raise UserError(f"--agent takes up to {MAX_TRACKS} of {', '.join(AGENTS)}, not {text!r}.")
+    return names
+
+
+def _choose(flags: dict[str, Any]) -> tuple[list[str], Trained | None, Settings]:
+    """The agents, the trained one if it is needed, and the settings that they play under."""
+    names = _agent_names(flags.get("agent", "trained"))
+    map_name = find_map(flags["map"]).name if "map" in flags else None
+    settings, trained = Settings(map=map_name) if map_name else Settings(), None
+    if "trained" in names or "run_dir" in flags:
+        trained = find_trained(flags.get("run_dir"), flags["checkpoint"], map_name, settings.map)
+    if trained:
+        settings = trained.checkpoint.settings
+        if map_name not in (None, settings.map):
+            raise UserError(f"That agent was trained on {settings.map}, not {map_name}.")
+        if "trained" in names:
+            log.info("%s", trained.description)
+    elif "trained" in names:
+        if "agent" in flags:
+            raise UserError(f"There is no trained agent for {settings.map}. Train one first.")
+        log.info("No run found, and no agent is shipped for %s. Playing its script.", settings.map)
+        names = ["script"]
+    if flags.get("greedy") and "trained" not in names:
+        raise UserError("--greedy is for a trained agent.")
+    return names, trained, settings
+
+
+def _watch(players: list[Player], trial: Trial) -> None:
+    @functools.lru_cache(1)
+    def episode(number: int) -> list[Track]:
+        one = dataclasses.replace(trial, episodes=1, first_episode=number)
+        results = [evaluate(player, one, record=True) for player in players]
+        for result in results:
+            print(cli.describe_scores(result.summary()))
+        return [result.track for result in results if result.track]
+
+    show(episode)
+
+
+def _play(flags: dict[str, Any]) -> None:
+    names, trained, settings = _choose(flags)
+    spec, step_mul = find_map(settings.map), flags.get("step_mul", settings.step_mul)
+    check_backend(flags["backend"], spec.name)
+    players = [
+        make_player(name, spec, step_mul, trained, flags.get("greedy", False)) for name in names
+    ]
+    trial = Trial(spec, flags.get("episodes", 1), flags["backend"], step_mul, flags["seed"])
+    record = "video" in flags or "save_replay" in flags
+    if not (record or "episodes" in flags or flags.get("json")):
+        _watch(players, trial)
+        return
+    results = [evaluate(player, trial, record) for player in players]
+    tracks = [result.track for result in results if result.track]
+    write_outputs(tracks, flags.get("video"), flags.get("save_replay"))
+    _print([result.summary() for result in results], flags)
+
+
+def _print(summaries: list[dict[str, Any]], flags: dict[str, Any]) -> None:
+    """With several agents, the JSON object is the first one's, with all of them under "agents"."""
+    if flags.get("json"):
+        print(json.dumps(summaries[0] | ({"agents": summaries} if len(summaries) > 1 else {})))
+    else:
+        print("\n".join(map(cli.describe_scores, summaries)))
+
+
+def _replay(flags: dict[str, Any]) -> None:
+    tracks = load_replay(flags["replay"])
+    write_outputs(tracks, flags.get("video"), flags.get("save_replay"))
+    if flags.get("json"):
+        _print([track.summary() for track in tracks], flags)
+    elif not flags.keys() & {"video", "save_replay"}:
+        show(lambda _: tracks)
+
+
+def command(arguments: Sequence[str]) -> int:
+    given = cli.parse_flags(arguments, __doc__, FLAGS, DEFAULTS)
+    check_outputs(given.get("video"), given.get("save_replay"))
+    if "replay" in given:
+        if clash := sorted(given.keys() - {"replay", "video", "save_replay", "json"}):
+            raise UserError(f"--{clash[0]} cannot go with --replay, which shows what was recorded.")
+        _replay(given)
+    else:
+        _play(DEFAULTS | given)
+    return 0
+
+
+def main() -> None:
+    cli.run_command(command)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""Trains an agent on a StarCraft II minigame."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import a2c
+from a2c.series import begin_series, run_series
+from common import cli
+from common.opening import NETWORK_SETTINGS, find_agent
+from common.results import Callback, Progress, Result
+from common.run_folder import SERIES_FILE, newest_training
+from common.settings import OPTIONS, Settings, overlay
+from common.settings_file import read_settings
+from common.stop_signals import StopSignals
+from minigames.errors import UserError
+from minigames.maps import find_maps
+from viewer.progress import ProgressDisplay
+
+USAGE = f"""{__doc__}
+Defaults are shown for CollectMineralShards on the simulator; other maps have their own."""
+
+FLAGS = {
+    "run_dir": cli.path("The run's folder. By default a new one under runs/."),
+    "resume": cli.switch("Continue the run in --run_dir, or the newest under runs/."),
+    "init_from": cli.path("Start a new run from the best weights of this run or checkpoint."),
+    "config": cli.path("Take settings from this file, such as a run's settings.toml."),
+    "json": cli.switch("Print the result as one JSON object."),
+    **OPTIONS,
+}
+
+
+def _train(flags: dict[str, Any], callback: Callback) -> tuple[Path | None, Iterator[Result]]:
+    """The folder of the series, if this is one, and each map's result."""
+    run_dir, init_from = flags.get("run_dir"), flags.get("init_from")
+    given = read_settings(flags["config"]) if "config" in flags else {}
+    given = overlay(given, {name: flags[name] for name in OPTIONS if name in flags})
+    maps = find_maps(given.pop("map")) if "map" in given else []
+    one_map = {"map": maps[0]} if len(maps) == 1 else {}
+    if flags.get("resume"):
+        if init_from:
+            raise UserError("--init_from starts a new run, so it cannot go with --resume.")
+        run_dir = run_dir or newest_training()
+        if (run_dir / SERIES_FILE).exists():
+            return run_dir, run_series(run_dir, maps, given, callback)
+        if len(maps) > 1:
+            raise UserError(f"map cannot change on resume ({run_dir} is a run of one map).")
+        return None, iter([a2c.resume(run_dir, callback=callback, **given, **one_map)])
+    if len(maps) > 1:
+        run_dir = begin_series(maps, given, run_dir, init_from)
+        return run_dir, run_series(run_dir, maps, {}, callback)
+    if init_from:
+        source = find_agent(init_from, map_name=one_map.get("map"))[1].settings
+        given = {name: getattr(source, name) for name in NETWORK_SETTINGS} | given
+    settings = Settings(**given | one_map)
+    return None, iter([a2c.train(settings, run_dir, init_from=init_from, callback=callback)])
+
+
+def _report(result: Result, run_dir: Path) -> str:
+    resume = ("train", "--resume", "--run_dir", run_dir)
+    work = (
+        f"{result.steps:,} steps in {result.seconds:.0f} s ({result.steps_per_second:,.0f} steps/s)"
+    )
+    if not result.evaluation:
+        return f"Stopped and saved after {work}.\nContinue:     {cli.command_line(*resume)}"
+    return (
+        f"Trained {work}. The best checkpoint, on unseen episodes:\n"
+        f"{cli.describe_scores(result.evaluation)}\n"
+        f"Watch it:     {cli.command_line('enjoy', '--run_dir', result.run_dir)}\n"
+        f"Train longer: {cli.command_line(*resume, '--timesteps', 2 * result.steps)}\n"
+        f"Its curve:    {result.run_dir / 'curve.png'}"
+    )
+
+
+def _as_json(series: Path | None, results: list[Result]) -> dict[str, Any]:
+    """A series gives totals, a score for each map, and each map's own object under "runs"."""
+    if not series:
+        return results[0].as_json()
+    counters = ("steps", "script_steps", "updates", "episodes", "seconds")
+    totals = {name: sum(getattr(result, name) for result in results) for name in counters}
+    return {
+        "run_dir": str(series),
+        "finished": results[-1].finished,
+        **totals,
+        "steps_per_second": totals["steps"] / max(totals["seconds"], 1e-9),
+        "score": {result.map: result.score for result in results},
+        "runs": [result.as_json() for result in results],
+    }
+
+
+def command(arguments: Sequence[str]) -> int:
+    flags = cli.parse_flags(arguments, USAGE, FLAGS, vars(Settings()))
+    signals, display, results = StopSignals(), ProgressDisplay(), []
+
+    def callback(progress: Progress) -> bool:
+        signals.unsaved = progress.phase != "starting"
+        display.show(progress)
+        return signals.received is not None
+
+    with contextlib.closing(display):
+        series, runs = _train(flags, callback)
+        for result in runs:
+            display.close()
+            signals.unsaved = not result.finished
+            results.append(result)
+            report = _report(result, series or result.run_dir)
+            print(report, file=sys.stderr if flags.get("json") else sys.stdout)
+    if flags.get("json"):
+        print(json.dumps(_as_json(series, results)))
+    return signals.exit_code
+
+
+def main() -> None:
+    cli.run_command(command)
+
+
+if __name__ == "__main__":
+    main()

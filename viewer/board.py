@@ -1,0 +1,203 @@
+"""The playing field: ground, fog, trails, orders, plans and units."""
+
+import dataclasses
+import itertools
+import math
+
+import numpy as np
+import pygame
+
+from common.replay import HEAT_LEVELS, Track
+from minigames.records import SIZE
+from minigames.units import ENEMY, NEUTRAL, OWN
+from viewer import paint
+from viewer.moment import Moment
+from viewer.paint import Point, blend, stroke
+from viewer.sprites import DIRECTIONS, TURNING, sprite
+
+_MARGIN = 0.6  # World units round the playable area.
+_CAMERA_WIDTH, _MAP_SIZE = 24, 64
+_TRAIL_LOOPS = 80
+_MOST_TRAILED = 16  # More units' trails and orders would hide the game.
+
+
+@dataclasses.dataclass
+class Overlays:
+    heat: bool = True
+    orders: bool = True
+    trails: bool = True
+    routes: bool = True
+
+
+def heat_image(levels: np.ndarray, colours: tuple[paint.Colour, ...]) -> pygame.Surface:
+    """One pixel a target, for levels [n, y, x] in n colours."""
+    light = np.einsum("nyx,nc->xyc", levels / HEAT_LEVELS, np.array(colours, float))
+    return pygame.surfarray.make_surface(np.minimum(light, 255).astype(np.uint8))
+
+
+class Board:
+    """Draws one track into as much of `space` as fits the map's shape."""
+
+    def __init__(self, track: Track, space: pygame.Rect) -> None:
+        self._track = track
+        left, bottom, right, top = track.playable
+        width, height = right - left + 2 * _MARGIN, top - bottom + 2 * _MARGIN
+        self._scale = max(min(space.width / width, space.height / height), 1)
+        self.rect = pygame.Rect(0, 0, width * self._scale, height * self._scale)
+        self.rect.center = space.center
+        self._left, self._top = left - _MARGIN, top + _MARGIN
+        self._ground = self._draw_ground()
+        self._backdrop: tuple[tuple[int, bool], pygame.Surface] | None = None
+
+    def draw(self, surface: pygame.Surface, moment: Moment, overlays: Overlays) -> None:
+        key = moment.frame, overlays.heat
+        if not self._backdrop or self._backdrop[0] != key:
+            self._backdrop = key, self._draw_backdrop(moment, overlays.heat)
+        view = self._backdrop[1].copy()
+        kinds = [self._track.unit_types[int(kind)] for kind in moment.units["kind"]]
+        walkers = moment.units[
+            [kind["alliance"] == OWN and kind["name"] in TURNING for kind in kinds]
+        ]
+        if len(walkers) > _MOST_TRAILED:
+            walkers = walkers[walkers["selected"] > 0][:_MOST_TRAILED]
+        if overlays.trails:
+            self._draw_trails(view, moment, walkers)
+        if overlays.routes and "routes" in self._track.arrays:
+            self._draw_routes(view, moment)
+        if overlays.orders:
+            self._draw_orders(view, walkers)
+        self._draw_units(view, moment, kinds)
+        surface.blit(view, self.rect)
+
+    def _at(self, x: float, y: float) -> Point:
+        return float(x - self._left) * self._scale, float(self._top - y) * self._scale
+
+    def _square(self, left: float, top: float, side: float) -> pygame.Rect:
+        return pygame.Rect(self._at(left, top), (side * self._scale, side * self._scale))
+
+    def _draw_ground(self) -> pygame.Surface:
+        ground = pygame.Surface(self.rect.size)
+        ground.fill(paint.BACKGROUND)
+        pygame.draw.rect(
+            ground, paint.GROUND, ground.get_rect(), border_radius=round(self._scale / 3)
+        )
+        left, bottom, right, top = self._track.playable
+        for x in range(math.ceil(left), int(right) + 1, 2):
+            pygame.draw.line(ground, paint.GRID, self._at(x, bottom), self._at(x, top))
+        for y in range(math.ceil(bottom), int(top) + 1, 2):
+            pygame.draw.line(ground, paint.GRID, self._at(left, y), self._at(right, y))
+        return ground
+
+    def _screen(self, moment: Moment) -> pygame.Rect:
+        """Where the agent's screen lies on the board."""
+        x, y = self._track.camera
+        if "visibility" in self._track.arrays:
+            player = self._track.players[moment.frame]
+            x, y = player["camera_x"], _MAP_SIZE - player["camera_y"]
+        return self._square(x - _CAMERA_WIDTH / 2, y + _CAMERA_WIDTH / 2, _CAMERA_WIDTH)
+
+    def _draw_backdrop(self, moment: Moment, heat: bool) -> pygame.Surface:
+        arrays, backdrop = self._track.arrays, self._ground.copy()
+        if "visibility" in arrays:
+            shade = np.array([70, 150, 255], np.uint8)[
+                np.minimum(arrays["visibility"][moment.frame].T, 2)
+            ]
+            fog = pygame.surfarray.make_surface(np.repeat(shade[..., None], 3, 2))
+            whole = self._square(0, _MAP_SIZE, _MAP_SIZE)
+            backdrop.blit(
+                pygame.transform.smoothscale(fog, whole.size),
+                whole,
+                special_flags=pygame.BLEND_MULT,
+            )
+            pygame.draw.rect(
+                backdrop, blend(paint.FAINT, paint.GROUND, 0.5), self._screen(moment), 1
+            )
+        elif heat and "heat" in arrays:
+            screen = self._screen(moment)
+            strength = 0.6 * arrays["targets_used"][moment.step, :, None, None]
+            glow = heat_image(arrays["heat"][moment.step] * strength, paint.TARGETS)
+            backdrop.blit(
+                pygame.transform.scale(glow, screen.size), screen, special_flags=pygame.BLEND_ADD
+            )
+        return backdrop
+
+    def _draw_trails(self, view: pygame.Surface, moment: Moment, walkers: np.ndarray) -> None:
+        paths = {tag: [self._at(x, y)] for tag, x, y in walkers[["tag", "x", "y"]].tolist()}
+        frames = max(_TRAIL_LOOPS // self._track.step_mul, 2)
+        for frame in range(moment.frame, max(moment.frame - frames, -1), -1):
+            for tag, x, y in self._track.units(frame)[["tag", "x", "y"]].tolist():
+                if tag in paths:
+                    paths[tag].append(self._at(x, y))
+        for path in paths.values():
+            for age, (start, end) in enumerate(itertools.pairwise(path)):
+                stroke(
+                    view,
+                    blend(paint.OWN, paint.GROUND, 0.35 + 0.65 * age / frames),
+                    start,
+                    end,
+                    self._scale / 12,
+                )
+
+    def _draw_routes(self, view: pygame.Surface, moment: Moment) -> None:
+        screen = self._screen(moment)
+        for start, end in (
+            self._track.part("routes", moment.step) * screen.width / SIZE + screen.topleft
+        ).tolist():
+            stroke(view, blend(paint.PLAN, paint.GROUND, 0.25), start, end, self._scale / 20)
+
+    def _draw_orders(self, view: pygame.Surface, walkers: np.ndarray) -> None:
+        for unit in walkers:
+            colour = blend(paint.GOOD, paint.GROUND, 0.2 if unit["selected"] else 0.55)
+            points = [self._at(unit[f"x{leg}"], unit[f"y{leg}"]) for leg in ("", 0, 1)]
+            for start, end in itertools.pairwise(points[: int(unit["orders"]) + 1]):
+                stroke(view, colour, start, end, self._scale / 24)
+                pygame.draw.circle(view, colour, end, max(self._scale / 9, 2))
+
+    def _draw_units(self, view: pygame.Surface, moment: Moment, kinds: list[dict]) -> None:
+        places = {tag: self._at(x, y) for tag, x, y in moment.units[["tag", "x", "y"]].tolist()}
+        layered = sorted(
+            zip(moment.units, kinds, strict=True),
+            key=lambda pair: (pair[1]["name"] in TURNING, pair[1]["alliance"] != NEUTRAL),
+        )
+        for unit, kind in layered:
+            at, radius = places[unit["tag"]], round(kind["radius"] * self._scale)
+            if (
+                unit["cooldown"] > 0
+                and unit["victim"] in places
+                and (moment.loop + unit["tag"]) % 6 < 3
+            ):
+                stroke(
+                    view,
+                    paint.ENEMY if kind["alliance"] == ENEMY else paint.PLAN,
+                    at,
+                    places[unit["victim"]],
+                    0.5,
+                )
+            turn = (
+                round(unit["facing"] / math.tau * DIRECTIONS)
+                % DIRECTIONS
+                * (kind["name"] in TURNING)
+            )
+            images = [sprite(kind["name"], radius, turn)]
+            if unit["selected"]:
+                images.append(
+                    sprite("selection", radius if kind["name"] in TURNING else radius * 2 // 3)
+                )
+            for image in images:
+                view.blit(image, image.get_rect(center=(round(at[0]), round(at[1]))))
+            share = (
+                unit["progress"]
+                if unit["progress"] < 1
+                else unit["health"] / max(kind["health"], 1)
+            )
+            if kind["alliance"] != NEUTRAL and (
+                share < 0.995 or (unit["selected"] and len(places) < 40)
+            ):
+                colour = (
+                    paint.CRYSTAL
+                    if unit["progress"] < 1
+                    else blend(paint.ENEMY, paint.GOOD, min(max(share, 0), 1))
+                )
+                above = radius * (2.3 if kind["name"] in TURNING else 0.7)
+                box = (at[0] - radius, at[1] - above, 2 * radius, max(self._scale / 9, 2))
+                paint.bar(view, box, share, colour, paint.BACKGROUND)

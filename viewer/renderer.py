@@ -1,0 +1,63 @@
+"""The one renderer, for the window and for videos: tracks side by side, at any size and instant."""
+
+import pygame
+
+from common.replay import Track
+from viewer import paint, panels
+from viewer.board import Board, Overlays
+from viewer.moment import Moment, moment_at
+
+
+def natural_size(tracks: list[Track]) -> tuple[int, int]:
+    return (1024, 576) if len(tracks) == 1 else (min(576 * len(tracks), 1536), 672)
+
+
+class _Pane:
+    """One track's share of the picture. The panels go beside the board if there is room, or below."""
+
+    def __init__(self, track: Track, box: pygame.Rect) -> None:
+        wide = box.width > 1.35 * box.height
+        self._em = em = (
+            min(box.width / 66, box.height / 36) if wide else min(box.width / 38, box.height / 44)
+        )
+        left, top, width, height = box.inflate(-2 * em, -2 * em)
+        self._header = pygame.Rect(left, top, width, 3.2 * em)
+        top, height = top + 3.6 * em, height - 3.6 * em
+        heat = "heat" in track.arrays
+        if wide:
+            side = 19 * em
+            board = pygame.Rect(left, top, width - side - em, height)
+            x, tall = left + width - side, 11.2 * em * heat
+            listing = min((2.2 + 1.75 * len(track.rows)) * em, height - tall - 4.5 * em)
+            self._targets = pygame.Rect(x, top, side, tall)
+            self._actions = pygame.Rect(x, top + tall, side, listing - 0.8 * em)
+            self._history = pygame.Rect(x, top + tall + listing, side, height - tall - listing)
+        else:
+            board = pygame.Rect(left, top, width, height - 12.6 * em)
+            y, half, tall = top + height - 12 * em, (width - em) / 2, 8.2 * em * heat
+            self._actions = pygame.Rect(left, y, half, 12 * em)
+            self._targets = pygame.Rect(left + half + em, y, half, tall - 0.3 * em)
+            self._history = pygame.Rect(left + half + em, y + tall, half, 12 * em - tall)
+        self._board = Board(track, board)
+
+    def draw(self, surface: pygame.Surface, moment: Moment, overlays: Overlays) -> None:
+        self._board.draw(surface, moment, overlays)
+        panels.draw_header(surface, self._header, moment)
+        panels.draw_actions(surface, self._actions, moment, self._em)
+        panels.draw_history(surface, self._history, moment, self._em)
+        if "heat" in moment.track.arrays:
+            panels.draw_targets(surface, self._targets, moment, self._em)
+
+
+class Renderer:
+    def __init__(self, tracks: list[Track], size: tuple[int, int]) -> None:
+        self._tracks = tracks
+        width = size[0] // len(tracks)
+        self._panes = [
+            _Pane(t, pygame.Rect(i * width, 0, width, size[1])) for i, t in enumerate(tracks)
+        ]
+
+    def draw(self, surface: pygame.Surface, loop: float, overlays: Overlays) -> None:
+        surface.fill(paint.BACKGROUND)
+        for track, pane in zip(self._tracks, self._panes, strict=True):
+            pane.draw(surface, moment_at(track, loop), overlays)

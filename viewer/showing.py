@@ -1,0 +1,48 @@
+"""Where tracks go: a window, a video, a replay file, or several of these."""
+
+import itertools
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from common.replay import Track, save_replay
+from minigames.errors import UserError
+
+log = logging.getLogger("sc2-a2c")
+
+
+def check_outputs(video: Path | None, replay: Path | None) -> None:
+    """Before the slow work, so that none of it is wasted."""
+    if video:
+        from viewer.video import check_video_path
+
+        check_video_path(video)
+    for path in filter(None, (video, replay)):
+        if path.is_dir():
+            raise UserError(f"{path} is a folder. Name a file.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def write_outputs(tracks: list[Track], video: Path | None, replay: Path | None) -> None:
+    if replay:
+        save_replay(replay, tracks)
+        log.info("Saved the replay to %s", replay.resolve())
+    if video:
+        from viewer.video import write_video
+
+        write_video(video, tracks)
+        log.info("Saved the video to %s", video.resolve())
+
+
+def show(episodes: Callable[[int], list[Track]]) -> None:
+    """Opens a window. With no display, writes the first episode to a new video file instead."""
+    from viewer.window import Window, has_display
+
+    if has_display():
+        Window(episodes).run()
+        return
+    log.info("There is no display, so this writes a video.")
+    tracks = episodes(0)
+    stem = "".join(filter(str.isalnum, str(tracks[0].map)))[:40]
+    names = (Path(f"{stem}-{count}.mp4") for count in itertools.count(1))
+    write_outputs(tracks, next(name for name in names if not name.exists()), None)

@@ -1,0 +1,137 @@
+"""The window: pause, step, seek, change speed and overlays, or ask for the next episode."""
+
+import os
+import sys
+from collections.abc import Callable
+
+import pygame
+
+from common.replay import Track
+from viewer import paint
+from viewer.board import Overlays
+from viewer.moment import last_loop
+from viewer.renderer import Renderer, natural_size
+
+_FRAME_RATE = 60
+_LOOPS_PER_SECOND = 22.4  # The game's own pace in real time.
+_SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 32)
+_CONTROLS_HEIGHT = 52
+_SMALLEST = (480, 360)
+_TOGGLES = {pygame.K_h: "heat", pygame.K_o: "orders", pygame.K_t: "trails", pygame.K_r: "routes"}
+
+
+def has_display() -> bool:
+    if sys.platform == "linux" and not (
+        os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    ):
+        return False
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    return pygame.display.get_driver() not in ("dummy", "offscreen")
+
+
+class Window:
+    """`episodes` gives the tracks of episode 0, 1, 2 and so on."""
+
+    def __init__(self, episodes: Callable[[int], list[Track]]) -> None:
+        self._episodes, self._episode = episodes, 0
+        self._tracks = episodes(0)
+        self._loop, self._speed, self._overlays = 0.0, _SPEEDS.index(2), Overlays()
+        self._open, self._paused, self._seeking = True, False, False
+        width, height = natural_size(self._tracks)
+        pygame.display.init()
+        pygame.display.set_mode((width, height + _CONTROLS_HEIGHT), pygame.RESIZABLE)
+        pygame.key.set_repeat(300, 40)
+        self._lay_out()
+
+    def run(self) -> None:
+        clock = pygame.time.Clock()
+        while self._open:
+            seconds = min(clock.tick(_FRAME_RATE) / 1000, 0.1)
+            for event in pygame.event.get():
+                self._handle(event)
+            if not (self._paused or self._seeking):
+                self._seek(self._loop + seconds * _LOOPS_PER_SECOND * _SPEEDS[self._speed])
+            self.draw()
+        pygame.display.quit()
+
+    def draw(self) -> None:
+        screen = pygame.display.get_surface()
+        if screen.get_size() != self._size:
+            self._lay_out()
+        self._renderer.draw(screen, self._loop, self._overlays)
+        self._draw_controls(screen)
+        pygame.display.flip()
+        track, state = self._tracks[0], "paused" if self._paused else f"{_SPEEDS[self._speed]:g}x"
+        step = f"step {int(self._loop // track.step_mul)}" if self._paused else "playing"
+        title = f"sc2-a2c: episode {self._episode + 1}, {step}, {state}"
+        if title != pygame.display.get_caption()[0]:
+            pygame.display.set_caption(title)
+
+    def _lay_out(self) -> None:
+        self._size = pygame.display.get_surface().get_size()
+        width, height = map(max, self._size, _SMALLEST)
+        self._renderer = Renderer(self._tracks, (width, height - _CONTROLS_HEIGHT))
+        self._seek_bar = pygame.Rect(16, height - _CONTROLS_HEIGHT + 4, width - 32, 8)
+
+    def _seek(self, loop: float) -> None:
+        self._loop = min(max(loop, 0), last_loop(self._tracks))
+
+    def _handle(self, event: pygame.event.Event) -> None:
+        if event.type == pygame.QUIT:
+            self._open = False
+        elif event.type == pygame.KEYDOWN:
+            self._press(event.key)
+        elif event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP) and event.button == 1:
+            on_bar = self._seek_bar.inflate(16, 20).collidepoint(event.pos)
+            self._seeking = on_bar and event.type == pygame.MOUSEBUTTONDOWN
+        if self._seeking and hasattr(event, "pos"):
+            self._seek(
+                (event.pos[0] - self._seek_bar.left)
+                / self._seek_bar.width
+                * last_loop(self._tracks)
+            )
+
+    def _press(self, key: int) -> None:
+        if key in (pygame.K_q, pygame.K_ESCAPE):
+            self._open = False
+        elif key == pygame.K_SPACE:
+            self._paused = not self._paused
+        elif key in (pygame.K_LEFT, pygame.K_RIGHT):
+            step_mul, self._paused = self._tracks[0].step_mul, True
+            self._seek((self._loop // step_mul + (1 if key == pygame.K_RIGHT else -1)) * step_mul)
+        elif key in (pygame.K_UP, pygame.K_DOWN):
+            self._speed = min(
+                max(self._speed + (1 if key == pygame.K_UP else -1), 0), len(_SPEEDS) - 1
+            )
+        elif key == pygame.K_HOME:
+            self._seek(0)
+        elif key == pygame.K_n:
+            self._episode += 1
+            self._tracks, self._loop = self._episodes(self._episode), 0.0
+            self._lay_out()
+        elif key in _TOGGLES:
+            setattr(self._overlays, _TOGGLES[key], not getattr(self._overlays, _TOGGLES[key]))
+
+    def _draw_controls(self, screen: pygame.Surface) -> None:
+        bar, share = self._seek_bar, self._loop / max(last_loop(self._tracks), 1)
+        paint.bar(screen, tuple(bar), share, paint.OWN)
+        pygame.draw.circle(screen, paint.TEXT, (bar.left + share * bar.width, bar.centery), 7)
+        keys = [
+            ("Space", "play" if self._paused else "pause", True),
+            ("← →", "step", True),
+            ("↑ ↓", f"speed {_SPEEDS[self._speed]:g}x", True),
+            ("Home", "restart", True),
+            ("N", "next episode", True),
+            *((name[0].upper(), name, getattr(self._overlays, name)) for name in _TOGGLES.values()),
+            ("Q", "quit", True),
+        ]
+        size, x, y = min(bar.width / 74, 14), float(bar.left), bar.bottom + 22
+        for key, meaning, lit in keys:
+            x = paint.write(screen, key, size, paint.OWN, True, midleft=(x, y)).right + size / 2
+            x = paint.write(
+                screen, meaning, size, paint.TEXT if lit else paint.FAINT, midleft=(x, y)
+            ).right
+            x += 1.3 * size
