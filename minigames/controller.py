@@ -26,6 +26,8 @@ MEMORY = record(
     unit_count="i4",
     function="i4",  # The last call,
     who="i4",  # and whom it was for.
+    commanded="?",  # Since the last selection.
+    selected_some="?",  # The last selection was not of the whole army.
     marine_x=("i4", (2,)),  # The tracked marines' pixels.
     marine_y=("i4", (2,)),
 )
@@ -37,7 +39,8 @@ def _sort_key(unit: Record) -> int:
     key = (unit.kind * 64 + unit.x + 16) * 64 + unit.y + 16
     key = (key * 2048 + min(unit.health, 2047)) * 2 + unit.selected
     key = (key * 64 + min(unit.cooldown, 63)) * 64 + min(unit.orders, 63)
-    return ((key * 128 + unit.progress) * 64 + min(unit.harvesters, 63)) * 256
+    key = (key * 128 + unit.progress) * 64 + min(unit.harvesters, 63)
+    return (key * 4 + unit.task) * 256
 
 
 @helper
@@ -48,12 +51,18 @@ def _sort(seen: np.ndarray, count: int, keys: np.ndarray, listed: np.ndarray) ->
         rank, key = 0, keys[i]
         for j in range(count):  # Counting has no branch to mispredict.
             rank += keys[j] < key
-        if rank < len(listed):
-            listed[rank] = seen[i]
+        listed[rank] = seen[i]
 
 
 @helper
-def _offer(row: Record, standing: int, marines: np.ndarray, available: int) -> bool:
+def _offer(
+    row: Record,
+    standing: int,
+    player: Record,
+    seen: np.ndarray,
+    marines: np.ndarray,
+    available: int,
+) -> bool:
     if row.mode == fn.QUEUED and rows.MARINE_0 <= row.who <= rows.MARINE_1:
         # With no order to follow, or unselected, this row would only repeat the plain move's.
         orders = marines[row.who - rows.MARINE_0].orders
@@ -61,7 +70,7 @@ def _offer(row: Record, standing: int, marines: np.ndarray, available: int) -> b
             return False
     if standing == crews.SELECTED:
         return available & fn.BIT[row.function] != 0
-    return standing == crews.UNSELECTED
+    return standing == crews.UNSELECTED and crews.could_call(row.function, player, seen)
 
 
 @compiled
@@ -85,10 +94,12 @@ def _observe(
         player, memory, count = players[g], memories[g], players[g].unit_count
         if fresh:
             memory.loop, memory.unit_count, memory.function = player.loop, count, fn.NO_OP
+            memory.commanded = memory.selected_some = False
         _sort(seen[g], count, keys, listed[g])
+        units = listed[g, :count]
         if marines.shape[1] > 0 and count >= 2:
             clicked = memory.function in (fn.SELECT_POINT, fn.SELECT_RECT)
-            both = listed[g, count - 2 : count]  # Marines sort last.
+            both = units[count - 2 :]  # Marines sort last.
             first = track(marines[g], both, player.loop - memory.loop, clicked)
             for i in range(2):
                 memory.marine_x[i], memory.marine_y[i] = both[i ^ first].x, both[i ^ first].y
@@ -98,8 +109,8 @@ def _observe(
         for r in range(len(table)):
             if table[r].who != who:
                 who = table[r].who
-                standing = crews.standing(who, player, seen[g], marines[g], available)
-            offered[g, r] = _offer(table[r], standing, marines[g], available)
+                standing = crews.standing(who, player, units, marines[g], memory, available)
+            offered[g, r] = _offer(table[r], standing, player, units, marines[g], available)
             selects[g, r] = offered[g, r] and standing == crews.UNSELECTED
 
 
@@ -116,6 +127,7 @@ def _aim(row: Record, xy0: int, xy1: int, call: Record) -> None:
 def _decide(
     table: np.ndarray,
     actions: np.ndarray,
+    listed: np.ndarray,
     offered: np.ndarray,
     selects: np.ndarray,
     memories: np.ndarray,
@@ -128,7 +140,7 @@ def _decide(
         base, call, memory, last = actions[g, 0], calls[g], memories[g], last_orders[g]
         row = table[base]
         if selects[g, base]:
-            crews.select(row.who, marines[g], memory, call)
+            crews.select(row.who, listed[g, : memory.unit_count], memory, call)
         elif offered[g, base]:
             _aim(row, actions[g, 1], actions[g, 2], call)
             used[g, 0], used[g, 1] = row.targets & rows.XY0 != 0, row.targets & rows.XY1 != 0
@@ -139,6 +151,9 @@ def _decide(
         last.age += 1
         if call.function > fn.SELECT_ARMY:
             last.base, last.x, last.y, last.age = base, call.x, call.y, 0
+            memory.commanded = True
+        elif call.function >= fn.SELECT_POINT:
+            memory.commanded, memory.selected_some = False, call.function != fn.SELECT_ARMY
         memory.function, memory.who = call.function, row.who
 
 
@@ -151,7 +166,8 @@ class Controller:
         self.memories = np.zeros(games, MEMORY)
         self.marines = np.zeros((games, 2 * spec.tracks_marines), MARINE_ESTIMATE)
         self.last_orders = np.zeros(games, LAST_ORDER)
-        self.listed = np.zeros((games, spec.listed), SEEN)
+        self.listed = np.zeros((games, spec.capacity), SEEN)
+        self._shown = spec.listed
         self.offered = np.zeros((games, len(spec.rows)), np.int8)
         self.selects = np.zeros_like(self.offered)
 
@@ -168,7 +184,7 @@ class Controller:
     def observation(self, frames: Frames) -> Observation:
         """New arrays, which later steps leave alone."""
         parts = {
-            "units": plain(self.listed),
+            "units": plain(self.listed)[:, : self._shown],
             "player": plain(frames.player),
             "marines": plain(self.marines),
             "last_order": plain(self.last_orders),
@@ -186,7 +202,7 @@ class Controller:
         """
         calls, used = np.zeros(len(actions), CALL), np.zeros((len(actions), 2), bool)
         _decide(
-            *(self._table, actions, self.offered, self.selects),
+            *(self._table, actions, self.listed, self.offered, self.selects),
             *(self.memories, self.marines, self.last_orders, calls, used),
         )
         return calls, used

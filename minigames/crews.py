@@ -1,4 +1,7 @@
-"""The units that a base-action row names: whether they are selected, and how to select them."""
+"""The units that a base-action row names: whether they are selected, and how to select them.
+
+`seen` is one game's whole unit list, sorted.
+"""
 
 import numpy as np
 
@@ -6,32 +9,81 @@ from minigames import functions as fn
 from minigames import rows
 from minigames.compiled import helper
 from minigames.geometry import clamp
-from minigames.records import SIZE, Record
-from minigames.units import MARINE
+from minigames.records import BUILDING, GATHERING, SIZE, Record
+from minigames.units import BARRACKS, COMMAND_CENTER, DEPOT, FIELD, MARINE, SCV, STATS
 
 ABSENT, UNSELECTED, SELECTED = range(3)
 
 
 @helper
-def _army_standing(player: Record, seen: np.ndarray, available: int) -> int:
-    if not available & fn.BIT[fn.SELECT_ARMY]:
-        return ABSENT
-    for unit in seen[: player.unit_count]:
-        if unit.selected != (unit.kind == MARINE):
-            return UNSELECTED
-    return SELECTED if available & fn.BIT[fn.MOVE_SCREEN] else UNSELECTED
+def _kind_of(who: int) -> int:
+    return COMMAND_CENTER if who == rows.BASES else BARRACKS
+
+
+@helper
+def _has_finished(seen: np.ndarray, kind: int) -> bool:
+    found = False
+    for unit in seen:
+        found |= unit.kind == kind and unit.progress == 100
+    return found
+
+
+@helper
+def _is_whole_selection(seen: np.ndarray, kind: int) -> bool:
+    whole = True
+    for unit in seen:
+        whole &= unit.selected == (unit.kind == kind)
+    return whole
+
+
+@helper
+def _worker_standing(who: int, player: Record, seen: np.ndarray, memory: Record) -> int:
+    """An SCV counts as selected only until it has had a command, so each command takes another."""
+    selected = fit = free = 0
+    for unit in seen:
+        is_free = unit.kind == SCV and (
+            unit.task != BUILDING if who == rows.WORKER else unit.orders == 0
+        )
+        selected, fit, free = (
+            selected + unit.selected,
+            fit + unit.selected * is_free,
+            free + is_free,
+        )
+    if who == rows.IDLE_WORKERS:
+        return SELECTED if 0 < selected == fit else UNSELECTED if player.idle_workers else ABSENT
+    if selected == fit == 1 and (free == 1 or not memory.commanded):
+        return SELECTED
+    return UNSELECTED if free else ABSENT
 
 
 @helper
 def standing(
-    who: int, player: Record, seen: np.ndarray, marines: np.ndarray, available: int
+    who: int, player: Record, seen: np.ndarray, marines: np.ndarray, memory: Record, available: int
 ) -> int:
     if who == rows.ANYONE:
         return SELECTED
     if who == rows.ARMY:
-        return _army_standing(player, seen, available)
+        if not available & fn.BIT[fn.SELECT_ARMY]:
+            return ABSENT
+        # Off the screen, only the last selecting call tells that nobody was left out.
+        whole = _is_whole_selection(seen, MARINE) and not memory.selected_some
+        return SELECTED if whole and available & fn.BIT[fn.MOVE_SCREEN] else UNSELECTED
+    if who in (rows.WORKER, rows.IDLE_WORKERS):
+        return _worker_standing(who, player, seen, memory)
+    if who in (rows.BASES, rows.ALL_BARRACKS):
+        if not _has_finished(seen, _kind_of(who)):
+            return ABSENT
+        return SELECTED if _is_whole_selection(seen, _kind_of(who)) else UNSELECTED
     index = who - rows.MARINE_0
     return SELECTED if marines[index].selected and not marines[1 - index].selected else UNSELECTED
+
+
+@helper
+def could_call(function: int, player: Record, seen: np.ndarray) -> bool:
+    """Whether selecting its crew would make a function available."""
+    if function == fn.BUILD_BARRACKS and not _has_finished(seen, DEPOT):
+        return False
+    return player.minerals >= STATS[fn.PRODUCT[function]].cost
 
 
 @helper
@@ -43,10 +95,39 @@ def _click(call: Record, x: int, y: int, missed: bool) -> None:
 
 
 @helper
-def select(who: int, marines: np.ndarray, memory: Record, call: Record) -> None:
+def _select_worker(seen: np.ndarray, call: Record) -> None:
+    """An idle one, or else the miner nearest a field, so that those on gas stay there."""
+    lowest = np.inf
+    for unit in seen:
+        if unit.kind != SCV or unit.task == BUILDING:
+            continue
+        if unit.orders == 0:
+            call.function, call.mode, call.x, call.y = fn.SELECT_IDLE_WORKER, fn.IDLE_ONE, 0, 0
+            return
+        effort = 100.0
+        for field in seen:
+            if field.kind == FIELD:
+                effort = min(effort, abs(field.x - unit.x) + abs(field.y - unit.y))
+        effort += 200 * unit.selected + 400 * (unit.task != GATHERING)
+        if effort < lowest:
+            lowest = effort
+            _click(call, unit.x, unit.y, False)
+
+
+@helper
+def select(who: int, seen: np.ndarray, memory: Record, call: Record) -> None:
     """Fills in the call that selects `who`."""
     if who == rows.ARMY:
         call.function = fn.SELECT_ARMY
+    elif who == rows.IDLE_WORKERS:
+        call.function, call.mode = fn.SELECT_IDLE_WORKER, fn.IDLE_ALL
+    elif who == rows.WORKER:
+        _select_worker(seen, call)
+    elif who in (rows.BASES, rows.ALL_BARRACKS):
+        for unit in seen:
+            if unit.kind == _kind_of(who) and unit.progress == 100:
+                _click(call, unit.x, unit.y, False)
+                call.mode = fn.POINT_TYPE
     else:
         index = who - rows.MARINE_0
         missed = memory.function == fn.SELECT_POINT and memory.who == who

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from minigames import units
+
 NO_OP = 0
 MOVE_CAMERA = 1
 SELECT_POINT = 2
@@ -10,6 +12,7 @@ CONTROL_GROUP = 4
 SELECT_UNIT = 5
 SELECT_IDLE_WORKER = 6
 SELECT_ARMY = 7
+CANCEL_QUEUED = 11  # pysc2's build_queue.
 ATTACK_SCREEN, ATTACK_MINIMAP = 12, 13
 BUILD_BARRACKS = 42
 BUILD_COMMAND_CENTER = 44
@@ -33,11 +36,17 @@ SCREEN_COMMANDS = (
     *(BUILD_BARRACKS, BUILD_COMMAND_CENTER, BUILD_REFINERY, BUILD_DEPOT, GATHER),
 )
 QUICK_COMMANDS = (RETURN_CARGO, HOLD, STOP, TRAIN_MARINE, TRAIN_SCV)
-ALL = (*range(SELECT_ARMY + 1), *SCREEN_COMMANDS, *MINIMAP_COMMANDS, *QUICK_COMMANDS)
+ALL = (*range(SELECT_ARMY + 1), CANCEL_QUEUED, *SCREEN_COMMANDS, *MINIMAP_COMMANDS, *QUICK_COMMANDS)
 
 # A set of functions is one integer, with BIT[id] set for each member.
 BIT = np.zeros(573, np.int64)
 BIT[list(ALL)] = 1 << np.arange(len(ALL))
+
+# The kind of unit that a function pays for.
+PRODUCT = np.zeros(573, np.int8)
+PRODUCT[[BUILD_BARRACKS, BUILD_COMMAND_CENTER]] = units.BARRACKS, units.COMMAND_CENTER
+PRODUCT[[BUILD_REFINERY, BUILD_DEPOT]] = units.REFINERY, units.DEPOT
+PRODUCT[[TRAIN_MARINE, TRAIN_SCV]] = units.MARINE, units.SCV
 
 
 def function_set(*functions: int) -> int:

@@ -52,11 +52,10 @@ def from_minimap(view: Record, column: int, row: int) -> tuple[float, float]:
 
 
 @helper
-def screen_to_minimap(player: Record, x: float, y: float) -> tuple[float, float]:
-    """Between an observation's two 32x32 grids, to the nearest cell of the camera's position."""
-    return (
-        (player.camera_x + (x - SIZE / 2) / PIXELS_PER_UNIT) * SIZE / MAP_SIZE,
-        (player.camera_y + (y - SIZE / 2) / PIXELS_PER_UNIT) * SIZE / MAP_SIZE,
+def fixed_screen_target(camera: tuple[float, float], x: float, y: float) -> int:
+    """The action target for a world point, on a map whose camera is locked."""
+    return target_at(
+        SIZE / 2 + (x - camera[0]) * PIXELS_PER_UNIT, SIZE / 2 - (y - camera[1]) * PIXELS_PER_UNIT
     )
 
 

@@ -2,9 +2,10 @@
 
 import dataclasses
 import difflib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from minigames import rows
+from minigames import units as u
 from minigames.errors import UserError
 
 
@@ -23,6 +24,7 @@ class Map:
     rules: str  # Its module in minigames.sim.rules, and its script's in scripted.
     rows: tuple[rows.Row, ...]
     published: Published
+    kinds: tuple[int, ...]  # Of the units that it can have.
     capacity: int  # The most units that exist at once.
     listed: int  # The most units that an observation lists.
     loops: int = 1920
@@ -39,15 +41,29 @@ class Map:
         return -(-self.loops // step_mul)
 
 
-MAPS = {
-    spec.name: spec
-    for spec in (
-        Map("MoveToBeacon", "beacon", rows.BEACON_ROWS, Published(1, 26, 26, 28), 2, 2),
-        Map(
-            "CollectMineralShards", "shards", rows.SHARD_ROWS, Published(17, 103, 133, 177), 22, 22
-        ),
-    )
-}
+_BASE: dict[str, Any] = dict(playable=(19.936, 18.998, 45.936, 36.998), camera=(32.936, 24.998))
+_FOG: dict[str, Any] = dict(playable=(10, 12, 54, 44), camera=(32, 25), fog=True)
+
+_BASE_KINDS = (u.COMMAND_CENTER, u.BARRACKS, u.FIELD, u.DEPOT, u.SCV, u.MARINE)
+
+# fmt: off
+MAPS = {spec.name: spec for spec in (
+    Map("MoveToBeacon", "beacon", rows.BEACON_ROWS, Published(1, 26, 26, 28),
+        (u.BEACON, u.MARINE), capacity=2, listed=2),
+    Map("CollectMineralShards", "shards", rows.SHARD_ROWS, Published(17, 103, 133, 177),
+        (u.SHARD, u.MARINE), capacity=22, listed=22),
+    Map("FindAndDefeatZerglings", "find", rows.SEARCH_ROWS, Published(4, 45, 46, 61),
+        (u.ZERGLING, u.MARINE), capacity=28, listed=20, loops=2880, **_FOG),
+    Map("DefeatRoaches", "roaches", rows.FIGHT_ROWS, Published(1, 100, 41, 215),
+        (u.ROACH, u.MARINE), capacity=128, listed=64),
+    Map("DefeatZerglingsAndBanelings", "banelings", rows.FIGHT_ROWS, Published(23, 62, 729, 727),
+        (u.BANELING, u.ZERGLING, u.MARINE), capacity=128, listed=64),
+    Map("CollectMineralsAndGas", "minerals", rows.MINING_ROWS, Published(12, 3978, 6880, 7566),
+        (*_BASE_KINDS, u.REFINERY, u.GEYSER), capacity=160, listed=96, loops=6720, **_BASE),
+    Map("BuildMarines", "marines", rows.BARRACKS_ROWS, Published(0, 3, 138, 133),
+        _BASE_KINDS, capacity=256, listed=96, loops=14400, **_BASE),
+)}
+# fmt: on
 
 
 def find_map(name: str) -> Map:

@@ -39,7 +39,8 @@ def plain(records: np.ndarray) -> np.ndarray:
 CALL = _columns("i4", "function mode index x y x2 y2")
 
 # One of pysc2's `feature_units`. `kind` stands for the type id; 0 marks an unused row.
-SEEN = _columns("i2", "kind x y health selected cooldown orders progress harvesters")
+SEEN = _columns("i2", "kind x y health selected cooldown orders progress harvesters task")
+NO_TASK, GATHERING, BUILDING = range(3)  # `task`: what its first order is.
 
 # pysc2's numbers about the player. The camera is in world cells from the map's top left.
 PLAYER = _columns(

@@ -42,3 +42,43 @@ SHARD_ROWS = (
     Row("marine 1 goes on to xy0", MARINE_1, fn.MOVE_SCREEN, XY0, fn.QUEUED),
 )
 SHARD_ROWS_SWAPPED = (1, 0, 2, 4, 3)  # The same rows, with the marines and the targets exchanged.
+
+FIGHT_ROWS = (
+    Row("army attacks xy0", ARMY, fn.ATTACK_SCREEN, XY0),
+    _NO_OP,
+    Row("army moves to xy1", ARMY, fn.MOVE_SCREEN, XY1),
+    Row("select the unit at xy0", ANYONE, fn.SELECT_POINT, XY0),
+    Row("select the box xy0 to xy1", ANYONE, fn.SELECT_RECT, XY0 | XY1),
+    Row("selection moves to xy1", ANYONE, fn.MOVE_SCREEN, XY1),
+    Row("selection attacks xy0", ANYONE, fn.ATTACK_SCREEN, XY0),
+)
+
+# Here xy0 is on the screen and xy1 on the minimap.
+SEARCH_ROWS = (
+    Row("army attacks toward map xy1", ARMY, fn.ATTACK_MINIMAP, XY1),
+    _NO_OP,
+    Row("army moves to map xy1", ARMY, fn.MOVE_MINIMAP, XY1),
+    Row("army attacks xy0", ARMY, fn.ATTACK_SCREEN, XY0),
+    Row("camera moves to map xy1", ANYONE, fn.MOVE_CAMERA, XY1),
+    Row("select the unit at xy0", ANYONE, fn.SELECT_POINT, XY0),
+    Row("selection attacks toward map xy1", ANYONE, fn.ATTACK_MINIMAP, XY1),
+)
+
+_BASE_ROWS = (
+    _NO_OP,
+    Row("idle SCVs gather at xy0", IDLE_WORKERS, fn.GATHER, XY0),
+    Row("a base trains an SCV", BASES, fn.TRAIN_SCV),
+    Row("bases rally to xy0", BASES, fn.RALLY_SCREEN, XY0),
+    Row("an SCV builds a depot at xy1", WORKER, fn.BUILD_DEPOT, XY1),
+)
+MINING_ROWS = (
+    *_BASE_ROWS,
+    Row("an SCV builds a base at xy1", WORKER, fn.BUILD_COMMAND_CENTER, XY1),
+    Row("an SCV builds a refinery at xy0", WORKER, fn.BUILD_REFINERY, XY0),
+    Row("an SCV gathers at xy0", WORKER, fn.GATHER, XY0),
+)
+BARRACKS_ROWS = (
+    *_BASE_ROWS,
+    Row("an SCV builds a barracks at xy1", WORKER, fn.BUILD_BARRACKS, XY1),
+    Row("a barracks trains a marine", ALL_BARRACKS, fn.TRAIN_MARINE),
+)

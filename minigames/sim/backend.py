@@ -44,10 +44,13 @@ class Simulator:
         self._all = np.ones(games, bool)
 
     def start(self, which: np.ndarray, seeds: np.ndarray) -> None:
+        self.begin(which, seeds)
+        self.show(which)
+
+    def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
         as_bytes(self.games)[which] = as_bytes(self.blank)
         as_bytes(self.units)[which] = 0
         self.engine.begin(self.games, self.units, which, seeds)
-        self.show(which)
 
     def step(self, calls: np.ndarray) -> None:
         apply_calls(self.games, self.units, calls)

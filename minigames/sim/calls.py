@@ -8,6 +8,7 @@ from minigames.geometry import clamp, from_minimap, from_screen
 from minigames.records import Record
 from minigames.sim.commands import command, takes_walking_orders
 from minigames.sim.selection import is_idle_worker, select, unit_under
+from minigames.sim.work_commands import cancel_queued, work_available, work_command
 from minigames.units import MARINE
 
 _ALWAYS = fn.function_set(*range(fn.CONTROL_GROUP + 1))
@@ -17,6 +18,7 @@ _WALKING = fn.function_set(
 )
 _ON_SCREEN = fn.function_set(*fn.SCREEN_COMMANDS)
 _ON_MINIMAP = fn.function_set(*fn.MINIMAP_COMMANDS)
+_FOR_RESOURCES = (fn.GATHER, fn.RALLY_SCREEN)
 
 # How near the camera's centre comes to the playable area's edge, in a recorded game.
 _CAMERA_MARGIN_X, _CAMERA_MARGIN_Y = 7, 4
@@ -36,7 +38,7 @@ def available(game: Record, units: np.ndarray) -> int:
         offered |= fn.BIT[fn.SELECT_UNIT]
     if game.living[MARINE] > 0:
         offered |= fn.BIT[fn.SELECT_ARMY]
-    return offered
+    return offered | work_available(game, units) if game.has_economy else offered
 
 
 @helper
@@ -44,6 +46,15 @@ def move_camera(game: Record, x: float, y: float) -> None:
     if game.fog:
         game.camera.x = clamp(x, game.left + _CAMERA_MARGIN_X, game.right - _CAMERA_MARGIN_X)
         game.camera.y = clamp(y, game.bottom + _CAMERA_MARGIN_Y, game.top - _CAMERA_MARGIN_Y)
+
+
+@helper
+def _command(
+    game: Record, units: np.ndarray, function: int, queued: bool, x: float, y: float, target: int
+) -> None:
+    x, y = clamp(x, game.left, game.right), clamp(y, game.bottom, game.top)
+    if not (game.has_economy and work_command(game, units, function, queued, x, y, target)):
+        command(game, units, function, queued, x, y, target)
 
 
 @helper
@@ -57,14 +68,16 @@ def _apply(game: Record, units: np.ndarray, call: Record) -> None:
         move_camera(game, x, y)
     elif function <= fn.SELECT_ARMY:
         select(game, units, call)
+    elif function == fn.CANCEL_QUEUED:
+        cancel_queued(game, units, call.index)
     else:
         if fn.BIT[function] & _ON_MINIMAP:
             function -= 1
         elif fn.BIT[function] & _ON_SCREEN:
             x, y = from_screen(game.camera, call.x, call.y)
-            slot = unit_under(game, units, call.x, call.y, function == fn.GATHER)
+            slot = unit_under(game, units, call.x, call.y, function in _FOR_RESOURCES)
             target = units[slot].tag if slot >= 0 else 0
-        command(game, units, function, call.mode == fn.QUEUED, x, y, target)
+        _command(game, units, function, call.mode == fn.QUEUED, x, y, target)
 
 
 @compiled
@@ -82,9 +95,18 @@ def command_in_world(
     x: float,
     y: float,
     target: int,
-) -> None:
-    """A raw action, which names world points and tags, in a batch of one game."""
+) -> bool:
+    """A raw action, with world points and tags, in a batch of one. False if it is not available."""
+    if not available(games[0], units[0]) & fn.BIT[function]:
+        return False
     if function == fn.MOVE_CAMERA:
         move_camera(games[0], x, y)
-    elif available(games[0], units[0]) & fn.BIT[function]:
-        command(games[0], units[0], function, queued, x, y, target)
+    else:
+        _command(games[0], units[0], function, queued, x, y, target)
+    return True
+
+
+@compiled
+def offered_functions(games: np.ndarray, units: np.ndarray) -> int:
+    """In a batch of one."""
+    return available(games[0], units[0])

@@ -8,11 +8,13 @@ from minigames.geometry import length
 from minigames.records import Record
 from minigames.sim.movement import walk
 from minigames.sim.queue import drop_orders
-from minigames.sim.state import HOLD, IDLE, MOVE, alive, distance, gap, remove, slot_of
+from minigames.sim.state import HOLD, IDLE, SCAN_PERIOD, alive, distance, gap, remove, slot_of
 from minigames.units import BANELING, ENEMY, LOOPS_PER_SECOND, NONE, OWN, ROACH, STATS, ZERGLING
 
 _RANGE_SLOP = 1.0  # A blow that has begun still lands this far out of range.
 _HELP_RADIUS = 4.0
+_HELP_DELAY = 3  # Loops, then up to a scan period. Fitted to the timing of the roaches' volleys.
+_NEAR_TIE = 0.8  # Foes this nearly as close are chosen by chance. Fitted to how volleys spread.
 _LEASH = 21.0
 _BLAST_RADIUS = 2.2
 _MISSILE_SPEED = 18.75 / LOOPS_PER_SECOND
@@ -26,37 +28,42 @@ def enemies_left(game: Record) -> int:
 
 
 @helper
+def is_alarmed(game: Record, unit: Record) -> bool:
+    return 0 < unit.alarm <= game.loop
+
+
+@helper
 def scan(game: Record, units: np.ndarray, unit: Record) -> None:
-    """Keeps a victim that is in range. Otherwise takes the nearest foe within scan range."""
-    stats = STATS[unit.kind]
+    """Keeps a victim that is nearly in range. Otherwise takes the nearest foe within scan range."""
+    stats, alarm = STATS[unit.kind], is_alarmed(game, unit)
+    if alarm:
+        unit.alarm = 0
     if stats.scan_range == 0 or enemies_left(game) == 0:
         return
     nearest = stats.scan_range * (game.physics.enemy_scan_range if stats.alliance == ENEMY else 1)
+    if alarm:
+        nearest = stats.sight
     if unit.orders[0].verb == HOLD:
         nearest = stats.range
     if alive(units, unit.victim):
         current = gap(unit, units[slot_of(unit.victim)])
-        if current <= stats.range:
+        if current <= stats.range + _RANGE_SLOP:
             return
         nearest = min(nearest, current)
+    reach = nearest
     for i in range(game.mobile_count):
         other = units[game.mobile[i]]
         if STATS[other.kind].alliance != stats.alliance and other.health > 0:
             apart = gap(unit, other)
-            if apart < nearest:
-                nearest, unit.victim = apart, other.tag
-
-
-@helper
-def _provoke(units: np.ndarray, unit: Record, attacker: int) -> None:
-    verb = unit.orders[0].verb
-    if verb != MOVE and STATS[unit.kind].scan_range > 0 and not alive(units, unit.victim):
-        unit.victim = attacker
+            if apart < reach:
+                apart -= _NEAR_TIE * rng.random(game)
+                if apart < nearest:
+                    nearest, unit.victim = apart, other.tag
 
 
 @helper
 def hurt(game: Record, units: np.ndarray, unit: Record, damage: float, attacker: int) -> None:
-    """The unit and its allies nearby turn on a hostile attacker, unless they have a victim."""
+    """A unit that a foe hits looks further afield at once, and allies nearby a little later."""
     stats = STATS[unit.kind]
     unit.health -= damage - stats.armour
     game.wounded = True
@@ -64,7 +71,8 @@ def hurt(game: Record, units: np.ndarray, unit: Record, damage: float, attacker:
         for i in range(game.mobile_count):
             ally = units[game.mobile[i]]
             if STATS[ally.kind].alliance == stats.alliance and gap(ally, unit) <= _HELP_RADIUS:
-                _provoke(units, ally, attacker)
+                ally.alarm = ally.alarm or game.loop + _HELP_DELAY + rng.below(game, SCAN_PERIOD)
+        unit.alarm = game.loop + 1
 
 
 @helper

@@ -78,7 +78,6 @@ def command(
     game: Record, units: np.ndarray, function: int, queued: bool, x: float, y: float, target: int
 ) -> None:
     """`function` is a screen or quick function, (x, y) a world point and `target` a tag or 0."""
-    x, y = clamp(x, game.left, game.right), clamp(y, game.bottom, game.top)
     verb = _verb(units, function, target)
     in_formation, centre_x, centre_y = _formation(game, units, x, y)
     for i in range(game.mobile_count):

@@ -23,7 +23,7 @@ _FOLLOW_GAP = 0.5
 def _guard(game: Record, units: np.ndarray, unit: Record) -> bool:
     """Fights whoever comes near. Says whether that took the unit's loop."""
     lost_victim = unit.victim != 0 and not alive(units, unit.victim)
-    if lost_victim or game.loop % SCAN_PERIOD == unit.phase:
+    if lost_victim or combat.is_alarmed(game, unit) or game.loop % SCAN_PERIOD == unit.phase:
         combat.scan(game, units, unit)
     return unit.victim != 0 and combat.fight(game, units, unit)
 
@@ -48,7 +48,7 @@ def _obey(game: Record, units: np.ndarray, unit: Record) -> None:
             walk(game, unit, leader.x, leader.y)
         return
     if verb == state.MOVE:
-        unit.victim = 0
+        unit.victim = unit.alarm = 0
     elif verb > state.HOLD or _guard(game, units, unit):
         return
     elif verb == state.HOLD:

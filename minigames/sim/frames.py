@@ -6,11 +6,11 @@ import numpy as np
 
 from minigames.compiled import compiled, helper
 from minigames.geometry import MAP_SIZE, to_screen
-from minigames.records import Record
+from minigames.records import BUILDING, GATHERING, Record
 from minigames.sim.calls import available
 from minigames.sim.selection import is_idle_worker
 from minigames.sim.stamps import is_on_screen, is_visible
-from minigames.sim.state import ATTACK_MOVE, BUILD, HOLD, MOVE, PATROL, alive, slot_of
+from minigames.sim.state import ATTACK_MOVE, BUILD, GATHER, HOLD, MOVE, PATROL, alive, slot_of
 from minigames.units import MARINE, OWN, SCV, STATS
 
 
@@ -25,10 +25,12 @@ def _see(game: Record, unit: Record, seen: Record) -> None:
     seen.kind, seen.x, seen.y = unit.kind, math.floor(column), math.floor(row)
     seen.health, seen.selected = int(unit.health), unit.selected
     seen.progress = int(build_progress(unit) * 100.0)
-    seen.cooldown = seen.orders = seen.harvesters = 0
+    seen.cooldown = seen.orders = seen.harvesters = seen.task = 0
     if STATS[unit.kind].alliance == OWN:
         seen.cooldown = int(max(unit.cooldown, 0))
-        seen.orders = unit.order_count + unit.queued
+        seen.orders, seen.harvesters = unit.order_count + unit.queued, unit.harvesters
+        if unit.order_count > 0 and unit.orders[0].verb >= GATHER:
+            seen.task = GATHERING if unit.orders[0].verb == GATHER else BUILDING
 
 
 @helper
@@ -36,7 +38,7 @@ def _count(game: Record, units: np.ndarray, player: Record) -> None:
     player.loop, player.score = game.loop, game.score
     player.minerals, player.gas = game.minerals, game.gas
     player.army, player.workers = game.living[MARINE], game.living[SCV]
-    player.supply_used = player.army + player.workers
+    player.supply_used = game.supply_used if game.has_economy else player.army
     player.supply_cap = game.supply_cap
     player.camera_x, player.camera_y = int(game.camera.x), int(MAP_SIZE - game.camera.y)
     player.idle_workers = 0

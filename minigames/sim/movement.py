@@ -36,10 +36,9 @@ def walk(game: Record, unit: Record, x: float, y: float) -> bool:
     unit.speed = stride
     unit.walking = unit.moved = True
     if stride >= leg:
-        unit.x, unit.y = x, y
+        place(game, unit, x, y)
         return not unit.detour
-    unit.x += unit.facing_x * stride
-    unit.y += unit.facing_y * stride
+    place(game, unit, unit.x + unit.facing_x * stride, unit.y + unit.facing_y * stride)
     return False
 
 

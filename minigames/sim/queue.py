@@ -11,7 +11,7 @@ def _begin(unit: Record) -> None:
     if unit.order_count == 0:
         unit.orders[0].verb = IDLE
     unit.post_x, unit.post_y = unit.x, unit.y
-    unit.away = unit.ghost = unit.stuck = unit.hidden = False
+    unit.away = unit.ghost = unit.stuck = unit.detour = unit.hidden = False
     unit.stage = unit.backswing = unit.planned_x = 0
 
 

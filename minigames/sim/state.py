@@ -55,6 +55,7 @@ UNIT = record(
     groups="i2",
     order_count="i2",
     # Combat.
+    alarm="i4",  # The loop at which it will answer an attack, or 0.
     victim="i4",
     cooldown="f4",
     windup="i2",
@@ -79,6 +80,8 @@ UNIT = record(
     queued="i1",  # Units that a building has yet to train.
     stock="i4",
     user="i4",  # The SCV at work in this field or refinery.
+    base="i4",  # Where an SCV delivers.
+    harvesters="i4",
     unbuilt="i4",  # Loops of construction left.
     orders=(ORDER, (QUEUE_LENGTH,)),  # A building's first entry is its rally point.
 )
@@ -90,6 +93,7 @@ GAME = record(
     score="i4",
     ended="?",
     fog="?",
+    has_economy="?",
     workers_obey="?",  # BuildMarines takes the SCVs' move, stop and attack buttons away.
     wounded="?",  # Somebody was hit in this loop.
     serial="i4",
@@ -174,6 +178,7 @@ def spawn(game: Record, units: np.ndarray, kind: int, x: float, y: float) -> int
     unit.timer = unit.speed = unit.groups = unit.order_count = unit.victim = unit.cooldown = 0
     unit.windup = unit.backswing = unit.planned_x = unit.planned_y = 0
     unit.stage = unit.cargo = unit.queued = unit.stock = unit.user = unit.unbuilt = 0
+    unit.alarm = unit.base = unit.harvesters = 0
     unit.orders[0].verb = IDLE
     unit.moved = STATS[kind].speed > 0  # So that it is pushed clear of its neighbours.
     if unit.moved:

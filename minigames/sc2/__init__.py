@@ -1,0 +1,10 @@
+"""The real game through pysc2, and a server that lets the simulator stand in for it."""
+
+import logging
+import os
+
+SIMULATOR_NAME = "sc2-a2c simulator"  # How the server identifies itself.
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+# Without a handler here, pysc2-evolved installs its own on import, and logs its settings.
+logging.getLogger().addHandler(logging.NullHandler())

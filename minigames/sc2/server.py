@@ -1,0 +1,109 @@
+"""The simulator, speaking StarCraft II's websocket protocol to one client on this machine."""
+
+import argparse
+import ipaddress
+import os
+import socket
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from websockets.frames import Frame, Opcode
+from websockets.http11 import Request
+from websockets.protocol import State
+from websockets.server import ServerProtocol
+from websockets.typing import Origin
+
+from minigames.errors import UserError
+from minigames.sc2.installation import install_simulator
+
+_MAX_MESSAGE = 2**26
+
+
+def _converse(
+    connection: socket.socket, origin: str, answer: Callable[[bytes], bytes | None]
+) -> bool:
+    """Says whether a client got in. Driving the protocol by hand spares a thread switch a message."""
+    protocol = ServerProtocol(
+        origins=[None, Origin(origin)], max_size=_MAX_MESSAGE
+    )  # No web pages.
+    admitted, message = False, b""
+    while protocol.state is not State.CLOSED and (data := connection.recv(2**16)):
+        protocol.receive_data(data)
+        for event in protocol.events_received():
+            if isinstance(event, Request):
+                found = event.path == "/sc2api"
+                protocol.send_response(
+                    protocol.accept(event) if found else protocol.reject(404, "")
+                )
+                admitted = protocol.state is State.OPEN
+            # pysc2 sends its binary messages in text frames.
+            elif isinstance(event, Frame) and event.opcode in (
+                Opcode.TEXT,
+                Opcode.BINARY,
+                Opcode.CONT,
+            ):
+                message += event.data
+                if event.fin:
+                    reply, message = answer(message), b""
+                    if reply is None:
+                        return True
+                    protocol.send_binary(reply)
+        connection.sendall(b"".join(protocol.data_to_send()))
+        if protocol.close_expected():
+            break
+    return admitted
+
+
+def serve(host: str, port: int) -> None:
+    """Ends when its client quits or leaves, or if whoever launched it dies first."""
+    try:
+        address = ipaddress.ip_address("127.0.0.1" if host == "localhost" else host)
+    except ValueError:
+        address = None
+    if not address or not address.is_loopback:
+        raise UserError(f"The server listens on loopback only, not on {host}.")
+    family, parent = socket.AF_INET6 if address.version == 6 else socket.AF_INET, os.getppid()
+    origin = f"http://[{host}]:{port}" if address.version == 6 else f"http://{host}:{port}"
+    with socket.create_server((str(address), port), family=family) as listener:
+        from minigames.sc2.session import Session  # Slow, so only once the client can connect.
+
+        listener.settimeout(1)
+        while os.getppid() == parent:
+            try:
+                connection, _ = listener.accept()
+            except TimeoutError:
+                continue
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            with connection:
+                if _converse(connection, origin, Session().answer):
+                    return
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        "python -m minigames.sc2.server", description=__doc__, allow_abbrev=False
+    )
+    parser.add_argument(
+        "--install", metavar="DIR", type=Path, help="lay out a folder to use as SC2PATH"
+    )
+    parser.add_argument("-listen", default="127.0.0.1", help="a loopback address")
+    parser.add_argument("-port", type=int, help="serve one client on this port")
+    flags, _ = parser.parse_known_args()  # pysc2 passes the real game's other flags too.
+    try:
+        if flags.install:
+            folder = flags.install.expanduser().resolve()
+            install_simulator(folder)
+            print(f"The simulator now stands in for StarCraft II. Set SC2PATH to {folder}")
+        elif 0 < (flags.port or 0) < 2**16:
+            serve(flags.listen, flags.port)
+        else:
+            parser.error("give --install DIR, or a -port from 1 to 65535")
+    except (ConnectionError, KeyboardInterrupt):
+        pass
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
+if __name__ == "__main__":
+    main()

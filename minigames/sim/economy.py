@@ -1,0 +1,130 @@
+"""A loop of the economy: construction, training and supply, with mining and pathing."""
+
+import numpy as np
+
+from minigames.compiled import helper
+from minigames.records import Record
+from minigames.sim import mining, state
+from minigames.sim.ground import block_footprints, fits, spawn_around
+from minigames.sim.pathing import steer
+from minigames.sim.queue import add_order, finish_order
+from minigames.sim.state import alive, slot_of, spawn
+from minigames.units import BARRACKS, GEYSER, MARINE, MAX_SUPPLY, REFINERY, SCV, STATS
+
+_FOUNDATION_HEALTH = 0.1
+_AT_SITE = 1  # A builder's `stage`.
+
+
+@helper
+def free_geyser(game: Record, units: np.ndarray, x: float, y: float) -> int:
+    """The slot of a geyser under (x, y) that has no refinery, or -1."""
+    found = -1
+    for slot in range(game.used):
+        unit = units[slot]
+        if unit.kind in (GEYSER, REFINERY) and max(abs(unit.x - x), abs(unit.y - y)) <= 1.5:
+            if unit.kind == REFINERY:
+                return -1
+            found = slot
+    return found
+
+
+@helper
+def can_found(game: Record, units: np.ndarray, kind: int, x: float, y: float) -> bool:
+    if kind == REFINERY:
+        return free_geyser(game, units, x, y) >= 0
+    return fits(game, units, kind, x, y)
+
+
+@helper
+def _has_slot(game: Record, units: np.ndarray) -> bool:
+    count = 0
+    for living in game.living:
+        count += living
+    return count < len(units)
+
+
+@helper
+def _go_and_build(game: Record, units: np.ndarray, worker: Record) -> None:
+    order = worker.orders[0]
+    kind, x, y = int(order.target), order.x + 0.0, order.y + 0.0
+    arrived = mining.reach(game, worker, kind, x, y)
+    if arrived and can_found(game, units, kind, x, y) and _has_slot(game, units):
+        stock = units[free_geyser(game, units, x, y)].stock if kind == REFINERY else 0
+        site = units[spawn(game, units, kind, x, y)]
+        site.unbuilt, site.stock = STATS[kind].build_time, stock
+        site.health *= _FOUNDATION_HEALTH
+        block_footprints(game, units)
+        order.verb, order.target, worker.stage = state.CONSTRUCT, site.tag, _AT_SITE
+    elif arrived or worker.stuck:
+        game.minerals += STATS[kind].cost
+        finish_order(worker)
+
+
+@helper
+def _construct(game: Record, units: np.ndarray, worker: Record) -> None:
+    order = worker.orders[0]
+    site = units[slot_of(order.target)]
+    if not alive(units, order.target) or site.unbuilt == 0:
+        finish_order(worker)
+    elif worker.stage != _AT_SITE:
+        worker.stage = _AT_SITE * mining.reach(game, worker, site.kind, site.x, site.y)
+    elif site.timer != game.loop:  # A second builder adds nothing.
+        stats = STATS[site.kind]
+        worker.firm, site.timer = True, game.loop
+        site.unbuilt -= 1
+        gain = stats.health * (1 - _FOUNDATION_HEALTH) / stats.build_time
+        site.health = min(site.health + gain + 1e-4, stats.health)
+        if site.unbuilt == 0:
+            site.timer = 0
+            finish_order(worker)
+            if site.kind == REFINERY and worker.order_count == 0:
+                add_order(worker, state.GATHER, site.tag, 0.0, 0.0)
+
+
+@helper
+def _train(game: Record, units: np.ndarray, building: Record) -> None:
+    """The first in the queue begins once there is supply for it."""
+    kind = MARINE if building.kind == BARRACKS else SCV
+    if building.timer == 1 and _has_slot(game, units):
+        clear = STATS[building.kind].width / 2 + 0.4
+        unit = units[spawn_around(game, units, kind, building.x + 0.0, building.y + 0.0, clear)]
+        rally = building.orders[0]
+        if rally.verb != state.IDLE:
+            add_order(unit, rally.verb, rally.target, rally.x, rally.y)
+        game.trained_marines += kind == MARINE
+        building.queued, building.timer = building.queued - 1, 0
+    if building.timer > 1:
+        building.timer -= 1
+    elif building.timer == 0 and building.queued > 0 and game.supply_used < game.supply_cap:
+        building.timer = STATS[kind].build_time
+        game.supply_used += 1
+
+
+@helper
+def count_supply(game: Record, units: np.ndarray) -> None:
+    used, cap = game.living[SCV] + game.living[MARINE], 0
+    for unit in units[: game.used]:
+        if unit.unbuilt == 0 and STATS[unit.kind].width > 0:
+            used += unit.timer > 0
+            cap += STATS[unit.kind].supply
+    game.supply_used, game.supply_cap = used, min(cap, MAX_SUPPLY)
+
+
+@helper
+def run_economy(game: Record, units: np.ndarray) -> None:
+    for unit in units[: game.used]:
+        if unit.kind == SCV:
+            verb = unit.orders[0].verb
+            if verb == state.GATHER:
+                mining.gather(game, units, unit)
+            elif verb == state.BUILD:
+                _go_and_build(game, units, unit)
+            elif verb == state.CONSTRUCT:
+                _construct(game, units, unit)
+        if unit.kind in (SCV, MARINE):
+            steer(game, unit)
+        elif unit.queued > 0:
+            _train(game, units, unit)
+    if game.loop % state.SCAN_PERIOD == 0:
+        count_supply(game, units)
+        mining.count_harvesters(game, units)

@@ -1,0 +1,87 @@
+"""Getting round buildings: a walker whose line is blocked heads for a waypoint instead."""
+
+import numpy as np
+
+from minigames.compiled import allocating_helper, helper
+from minigames.geometry import MAP_SIZE, clamp, length
+from minigames.records import Record
+from minigames.sim.ground import is_open
+from minigames.sim.state import has_cell
+
+_SAMPLE_SPACING = 0.2
+_GOAL_DRIFT = 0.5  # A goal that moves further than this is planned for again.
+
+
+@helper
+def _is_clear(game: Record, unit: Record, x: float, y: float) -> bool:
+    samples = int(length(x - unit.x, y - unit.y) / _SAMPLE_SPACING) + 1
+    for sample in range(1, samples + 1):
+        share = sample / samples
+        if has_cell(game.blocked, unit.x + (x - unit.x) * share, unit.y + (y - unit.y) * share):
+            return False
+    return True
+
+
+@helper
+def _centre(cell: int) -> tuple[float, float]:
+    return cell % MAP_SIZE + 0.5, cell // MAP_SIZE + 0.5
+
+
+@allocating_helper
+def _plan_detour(game: Record, unit: Record) -> None:
+    """Searches the cells breadth first, for the goal or the nearest that can be reached."""
+    came_from = np.zeros(MAP_SIZE * MAP_SIZE, np.int16)
+    frontier = np.empty(MAP_SIZE * MAP_SIZE, np.int16)
+    start = best = frontier[0] = int(unit.y) * MAP_SIZE + int(unit.x)
+    came_from[start], done, count, nearest = start, 0, 1, np.inf
+    while done < count and nearest > 0.5:
+        cell = int(frontier[done])
+        done += 1
+        x, y = _centre(cell)
+        apart = max(abs(x - unit.goal_x), abs(y - unit.goal_y))
+        if apart < nearest:
+            nearest, best = apart, cell
+        for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+            neighbour = cell + dy * MAP_SIZE + dx
+            if not came_from[neighbour] and is_open(game, x + dx, y + dy):
+                came_from[neighbour], frontier[count] = cell, neighbour
+                count += 1
+    unit.stuck = best == start
+    while came_from[best] != start and not _is_clear(game, unit, *_centre(best)):
+        best = came_from[best]
+    unit.way_x, unit.way_y = _centre(best)
+
+
+@helper
+def _step_off(game: Record, unit: Record) -> None:
+    """Moves a unit that was pushed into a building, or built over, to the nearest open spot."""
+    nearest, best_x, best_y = np.inf, unit.x + 0.0, unit.y + 0.0
+    for reach in range(1, MAP_SIZE // 2):
+        for row in range(int(unit.y) - reach, int(unit.y) + reach + 1):
+            for column in range(int(unit.x) - reach, int(unit.x) + reach + 1):
+                x, y = (
+                    clamp(unit.x, column + 0.02, column + 0.98),
+                    clamp(unit.y, row + 0.02, row + 0.98),
+                )
+                if is_open(game, x, y) and length(x - unit.x, y - unit.y) < nearest:
+                    nearest, best_x, best_y = length(x - unit.x, y - unit.y), x, y
+        if nearest <= reach:
+            break
+    unit.x, unit.y, unit.planned_x = best_x, best_y, 0
+
+
+@helper
+def steer(game: Record, unit: Record) -> None:
+    if has_cell(game.blocked, unit.x, unit.y):
+        _step_off(game, unit)
+    if not unit.walking:
+        return
+    drift = abs(unit.goal_x - unit.planned_x) + abs(unit.goal_y - unit.planned_y)
+    at_waypoint = (
+        unit.detour and not unit.stuck and length(unit.way_x - unit.x, unit.way_y - unit.y) < 0.3
+    )
+    if drift > _GOAL_DRIFT or at_waypoint:
+        unit.planned_x, unit.planned_y, unit.stuck = unit.goal_x, unit.goal_y, False
+        unit.detour = not _is_clear(game, unit, unit.goal_x + 0.0, unit.goal_y + 0.0)
+        if unit.detour:
+            _plan_detour(game, unit)

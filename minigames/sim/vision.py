@@ -1,0 +1,29 @@
+"""Fog of war: which cells the marines see now, and which they have seen."""
+
+import math
+
+import numpy as np
+
+from minigames.compiled import helper
+from minigames.records import Record
+from minigames.units import OWN, STATS
+
+_EXTRA_SIGHT = 1.0  # A real frame's vision is about 20 cells across, for a sight of 9.
+
+
+@helper
+def look_around(game: Record, units: np.ndarray) -> None:
+    bottom, top = int(game.bottom), int(game.top)
+    for row in range(bottom, top):
+        game.visible[row] = 0
+    for i in range(game.mobile_count):
+        unit = units[game.mobile[i]]
+        if STATS[unit.kind].alliance != OWN:
+            continue
+        radius = STATS[unit.kind].sight + _EXTRA_SIGHT
+        for row in range(max(int(unit.y - radius), bottom), min(int(unit.y + radius) + 1, top)):
+            half = math.sqrt(max(radius**2 - (row + 0.5 - unit.y) ** 2, 0.0))
+            first = max(int(unit.x - half + 0.5), int(game.left))
+            end = min(int(unit.x + half + 0.5), int(game.right))
+            game.visible[row] |= (1 << end) - (1 << min(first, end))
+            game.explored[row] |= game.visible[row]

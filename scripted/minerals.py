@@ -1,0 +1,63 @@
+"""CollectMineralsAndGas: train SCVs without a break, expand early, and add gas as fields fill."""
+
+import numpy as np
+
+from minigames.compiled import helper
+from minigames.records import SIZE, Record
+from minigames.units import COMMAND_CENTER, REFINERY
+from scripted import basework
+from scripted.basework import GATHER, NO_OP, TRAIN_SCV, build, quietest_field, short_queues
+from scripted.looking import on
+from scripted.player import Sight
+
+MEMORY = basework.MEMORY
+
+_BUILD_BASE, _BUILD_REFINERY = 5, 6
+_LOOPS = 6720
+_PAYBACK_LOOPS = 500  # Anything begun later than this before the end is wasted.
+_EXPAND_AT, _GAS_AT = 15, 17  # SCVs.
+_SPARE_SUPPLY = 3  # For each base.
+_FULL = 16  # Harvesters at one base.
+_SECOND_BASE = np.array([(35.5, 27.5)])
+_GEYSERS = np.array([(26.5, 20.5), (26.5, 34.5), (39.5, 20.5), (39.5, 34.5)])
+
+
+@helper
+def _workplace(sight: Sight) -> int:
+    west = east = gas = 0
+    for unit in sight.units:
+        if unit.kind == COMMAND_CENTER and unit.x < SIZE // 2:
+            west = unit.harvesters
+        elif unit.kind == COMMAND_CENTER:
+            east = unit.harvesters if unit.progress > 90 else 99
+        elif unit.kind == REFINERY and unit.progress == 100 and unit.harvesters < 3:
+            gas = on(unit)
+    expanded = short_queues(sight.units, COMMAND_CENTER, 9) > 1
+    if gas and west >= _FULL and (east >= _FULL or not expanded):
+        return gas
+    if west >= _FULL and east < west:
+        return quietest_field(sight.units, SIZE // 2, SIZE)
+    return quietest_field(sight.units, 0, SIZE // 2)
+
+
+@helper
+def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
+    player = sight.player
+    basework.take_stock(sight.units, memory)
+    if player.idle_workers > 0 and sight.available[GATHER]:
+        return GATHER, _workplace(sight), 0
+    if player.loop > _LOOPS - _PAYBACK_LOOPS:
+        return NO_OP, 0, 0
+    can_train = (
+        short_queues(sight.units, COMMAND_CENTER, 1) and player.supply_used < player.supply_cap
+    )
+    if can_train and sight.available[TRAIN_SCV]:
+        return TRAIN_SCV, 0, 0
+    if player.workers >= _EXPAND_AT and memory.planned[COMMAND_CENTER] < 2:
+        return build(sight, memory, _BUILD_BASE, COMMAND_CENTER, _SECOND_BASE)
+    if basework.spare_supply(sight, memory) < _SPARE_SUPPLY * memory.planned[COMMAND_CENTER]:
+        return basework.build_depot(sight, memory)
+    refineries = memory.planned[REFINERY]
+    if refineries < 4 and player.workers >= _GAS_AT + 3 * refineries:
+        return build(sight, memory, _BUILD_REFINERY, REFINERY, _GEYSERS)
+    return NO_OP, 0, 0
