@@ -15,7 +15,7 @@ from common.settings import MAX_EPISODES, MAX_SEED, OPTIONS, Option, Settings
 from minigames.backends import check_backend
 from minigames.errors import UserError
 from minigames.maps import find_map
-from viewer.showing import check_outputs, show, write_outputs
+from viewer.showing import check_outputs, game_replay_saver, is_game_replay, show, write_outputs
 
 FLAGS = {
     "run_dir": cli.path("A run's folder or a checkpoint file. By default the newest run."),
@@ -30,8 +30,11 @@ FLAGS = {
     "seed": Option("Decides the episodes, none of which training has seen.", int, 0, MAX_SEED),
     "greedy": cli.switch("Take the most likely action instead of sampling."),
     "video": cli.path("Write the first episode to this .mp4 or .gif file."),
-    "save_replay": cli.path("Write the first episode to this replay file."),
-    "replay": cli.path("Play this replay file."),
+    "save_replay": cli.path(
+        "Write the first episode to this replay file (the game's own, if .SC2Replay)."
+    ),
+    "replay": cli.path("Play this replay file. A .SC2Replay plays in the game."),
+    "export": cli.path("Write the trained agent to this new folder as a TensorFlow SavedModel."),
     "json": cli.switch("Open no window, and print the scores as one JSON object."),
 }
 DEFAULTS = {"checkpoint": "best", "backend": "sim", "seed": 0}
@@ -89,6 +92,15 @@ def _play(flags: dict[str, Any]) -> None:
         make_player(name, spec, step_mul, trained, flags.get("greedy", False)) for name in names
     ]
     trial = Trial(spec, flags.get("episodes", 1), flags["backend"], step_mul, flags["seed"])
+    if flags["backend"] == "sc2":
+        trial.backend_options["on_replay"] = game_replay_saver(flags.get("save_replay"), spec.name)
+        if is_game_replay(flags.get("save_replay")):
+            del flags["save_replay"]
+            flags.setdefault("episodes", 1)
+    elif is_game_replay(flags.get("save_replay")):
+        raise UserError(
+            "Only the game writes a .SC2Replay. Add --backend sc2, or use another name."
+        )
     record = "video" in flags or "save_replay" in flags
     if not (record or "episodes" in flags or flags.get("json")):
         _watch(players, trial)
@@ -116,13 +128,47 @@ def _replay(flags: dict[str, Any]) -> None:
         show(lambda _: tracks)
 
 
+def _replay_in_game(flags: dict[str, Any]) -> None:
+    from minigames.sc2.playback import play_in_game
+
+    if flags.get("backend") == "sim":
+        raise UserError("Only the game plays a .SC2Replay. Use --backend sc2.")
+    summary = play_in_game(flags["replay"], watch=not flags.get("json"))
+    text = "The replay of {map} ({label}) ends on a score of {mean:.0f}.".format(**summary)
+    print(json.dumps(summary) if flags.get("json") else text)
+
+
+def _export(flags: dict[str, Any]) -> None:
+    folder = flags["export"]
+    if clash := sorted(flags.keys() - {"export", "run_dir", "map", "json", *DEFAULTS}):
+        raise UserError(f"--{clash[0]} cannot go with --export, which plays nothing.")
+    if folder.exists() and any(folder.iterdir()):
+        raise UserError(f"{folder} is not empty. Export to a new folder.")
+    _, trained, settings = _choose(flags | {"agent": "trained"})
+    assert trained
+    from a2c.export import export
+    from a2c.weights import load_network
+
+    export(load_network(trained.checkpoint), trained.checkpoint, folder)
+    text = f"Exported to {folder}. Its README.md describes the inputs and outputs."
+    print(json.dumps({"map": settings.map, "export": str(folder)}) if flags.get("json") else text)
+
+
 def command(arguments: Sequence[str]) -> int:
     given = cli.parse_flags(arguments, __doc__, FLAGS, DEFAULTS)
     check_outputs(given.get("video"), given.get("save_replay"))
     if "replay" in given:
-        if clash := sorted(given.keys() - {"replay", "video", "save_replay", "json"}):
-            raise UserError(f"--{clash[0]} cannot go with --replay, which shows what was recorded.")
-        _replay(given)
+        in_game = is_game_replay(given["replay"])
+        allowed = (
+            {"replay", "json", "backend"} if in_game else {"replay", "json", "video", "save_replay"}
+        )
+        if clash := sorted(given.keys() - allowed):
+            raise UserError(
+                f"--{clash[0]} cannot go with this --replay, which shows what was recorded."
+            )
+        (_replay_in_game if in_game else _replay)(given)
+    elif "export" in given:
+        _export(DEFAULTS | given)
     else:
         _play(DEFAULTS | given)
     return 0

@@ -94,3 +94,21 @@ def _pixel_mass(pixel: tf.Tensor, centre: tf.Tensor, sharpness: tf.Tensor) -> tf
     below_end = tf.where(last, 1.0, tf.sigmoid((edge + 1) * sharpness))
     above_start = tf.where(first, 1.0, tf.sigmoid(-edge * sharpness))
     return below_end * above_start * tf.where(first | last, 1.0, 1 - tf.exp(-sharpness))
+
+
+class Grids(NamedTuple):
+    """A softmax over every pixel."""
+
+    logits: tf.Tensor  # [B, 2, 1024]
+
+    def log_prob(self, targets: tf.Tensor) -> tf.Tensor:
+        return pick(tf.nn.log_softmax(self.logits), targets)
+
+    def sample(self, rolls: tf.Tensor) -> tf.Tensor:
+        return sample(self.logits, rolls[..., 0])
+
+    def spread(self) -> tf.Tensor:
+        return entropy(self.logits)
+
+    def probabilities(self) -> tf.Tensor:
+        return tf.nn.softmax(self.logits)

@@ -1,16 +1,43 @@
-"""Imports TensorFlow and Keras without their start-up chatter. Other modules take them from here."""
+"""Sets TensorFlow and Keras up and imports them. Other modules take them from here."""
 
+import contextlib
+import ctypes
 import os
-from collections.abc import Callable, Sequence
+import platform
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-os.environ["KERAS_BACKEND"] = "tensorflow"
-
-import keras
 import numpy as np
-import tensorflow as tf
+
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
+
+
+@contextlib.contextmanager
+def _without_chatter() -> Iterator[None]:
+    """Some of TensorFlow's start-up notices come before it reads its log level."""
+    kept = os.dup(2)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
+if platform.libc_ver()[0] == "glibc":
+    # By default each update's buffers go back to the system and are faulted in again, which
+    # nearly halves FullyConv's speed.
+    _libc = ctypes.CDLL(None)
+    _libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
+    _libc.mallopt(_M_TRIM_THRESHOLD, 2**28)
+    _libc.mallopt(_M_TOP_PAD, 2**26)
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ["KERAS_BACKEND"] = "tensorflow"
+with _without_chatter():
+    import keras
+    import tensorflow as tf
 
 tf.get_logger().setLevel("ERROR")
 
@@ -24,15 +51,13 @@ def compile_for(
 ) -> Callable[..., Any]:
     """Compiles a function for fixed shapes. The result takes and returns NumPy arrays."""
     traced = tf.function(function, jit_compile=xla, autograph=False).get_concrete_function(*specs)
-    layout = traced.structured_outputs
+    layout, captured = traced.structured_outputs, traced.captured_inputs
 
     def call(*arguments: Any) -> Any:
         # The public call would match its arguments to the signature anew each time, which takes
         # longer than a small network's step.
         flat = [tf.constant(part) for part in tf.nest.flatten(arguments)]
-        outputs = traced._call_flat(flat, traced.captured_inputs)
-        return tf.nest.pack_sequence_as(
-            layout, [np.asarray(part) for part in tf.nest.flatten(outputs)]
-        )
+        outputs = tf.nest.flatten(traced._call_flat(flat, captured))
+        return tf.nest.pack_sequence_as(layout, [np.asarray(part) for part in outputs])
 
     return call

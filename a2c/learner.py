@@ -13,7 +13,7 @@ from a2c.runner import Rollout
 from common.settings import Settings
 from minigames.errors import UserError
 
-_ADVANTAGE_RATE, _RETURN_RATE = 0.1, 0.005  # How fast the running scales follow the data.
+_ADVANTAGE_RATE, _REWARD_RATE = 0.1, 0.002  # How fast the running scales follow the data.
 _SMALLEST_DEVIATION = 1e-2
 
 
@@ -62,7 +62,7 @@ class Learner:
             )
         moments = [
             _moments(sums, "advantages", _ADVANTAGE_RATE),
-            _moments(sums, "returns", _RETURN_RATE),
+            _moments(sums, "rewards", _REWARD_RATE),
         ]
         gradient *= min(1, self._settings.max_grad_norm / (norm + 1e-12))
         self._apply(gradient, np.float32(lr), np.array(moments, np.float32))
@@ -76,9 +76,7 @@ class Learner:
         )
         with tf.GradientTape() as tape:
             heads, _ = network.unroll(features, rollout.memory, rollout.starts)
-            loss, sums = a2c_loss(
-                heads, steps, weights, self.advantage_scale, network.value_scale[1]
-            )
+            loss, sums = a2c_loss(heads, steps, weights, self.advantage_scale)
         parts = tape.gradient(loss, self._weights)
         return tf.concat([tf.reshape(part, [-1]) for part in parts], 0), sums
 
@@ -88,8 +86,11 @@ class Learner:
         self._optimizer.apply(
             [tf.reshape(part, weight.shape) for part, weight in parts], self._weights
         )
-        for i, scale in enumerate((self.advantage_scale, self.network.value_scale)):
-            scale.assign_add(moments[i, 2] * (moments[i, :2] - scale))
+        updates = tf.cast(self._optimizer.iterations, tf.float32)
+        for i, scale in enumerate((self.advantage_scale, self.network.reward_scale)):
+            # At first a plain average of the updates so far, which forgets the starting value.
+            rate = tf.maximum(moments[i, 2], tf.sign(moments[i, 2]) / (updates + 1))
+            scale.assign_add(rate * (moments[i, :2] - scale))
         return lr
 
 

@@ -29,12 +29,11 @@ def a2c_loss(
     steps: Steps,
     weights: LossWeights,
     advantage_scale: tf.Tensor,
-    return_deviation: tf.Tensor,
 ) -> tuple[tf.Tensor, Tensors]:
     """The loss and its parts, as sums over the steps, so that workers' results add up.
 
-    The scales come from earlier updates for the same reason. `advantage_scale` is a mean and a
-    deviation. Scripted steps are off-policy, and count only as examples to imitate.
+    `advantage_scale`, a mean and a deviation, comes from earlier updates for the same reason.
+    Scripted steps are off-policy, and count only as examples to imitate.
     """
     tf.debugging.assert_shapes(
         [(steps.actions, ("N", 3)), (steps.used, ("N", 2)), (heads.value, ("N",))]
@@ -45,7 +44,7 @@ def a2c_loss(
     advantages = (steps.advantages - advantage_scale[0]) / advantage_scale[1]
     base_entropy = entropy(heads.base_logits)
     spread = base_entropy + tf.reduce_sum(heads.targets.spread() * steps.used, 1)
-    error = (heads.value - steps.returns) / return_deviation
+    error = (heads.value - steps.returns) / advantage_scale[1]
     sums = {
         "policy_loss": -tf.reduce_sum(steps.own * advantages * log_prob),
         "value_loss": tf.reduce_sum(steps.own * tf.square(error)) / 2,

@@ -33,7 +33,7 @@ def find_trained(
         return Trained(
             load_checkpoint(path), f"No run found. Playing the agent shipped for {path.stem}."
         )
-    return Trained(checkpoint, f"Playing {path}, trained for {checkpoint.steps:,} steps.")
+    return Trained(checkpoint, f"Using {path}, trained for {checkpoint.steps:,} steps.")
 
 
 def make_player(

@@ -11,7 +11,7 @@ from a2c.networks.base import Heads, Network
 from common.chance import Dice
 from minigames.records import SIZE, Arrays, Observation
 
-_ROLLS = 1 + 2 * ROLLS_PER_TARGET
+ROLLS = 1 + 2 * ROLLS_PER_TARGET
 
 
 class Decision(NamedTuple):
@@ -58,7 +58,7 @@ def _compiled(network: Network, games: int, purpose: str) -> Callable[..., Any]:
         return choose(heads, None if purpose == "greedy" else rolls), heads.value, memory, features
 
     if (games, purpose) not in network.compiled:
-        memory, rolls = tf.TensorSpec([games, network.memory_size]), tf.TensorSpec([games, _ROLLS])
+        memory, rolls = tf.TensorSpec([games, network.memory_size]), tf.TensorSpec([games, ROLLS])
         specs = (network.input_specs(games), memory, rolls)
         network.compiled[games, purpose] = compile_for(step, specs, network.use_xla)
     return network.compiled[games, purpose]
@@ -79,7 +79,7 @@ class Policy:
         self.memory[which] = 0
 
     def decide(self, observation: Observation) -> Decision:
-        self._last_inputs = (self._inputs(observation), self.memory, self.dice.roll(_ROLLS))
+        self._last_inputs = (self._inputs(observation), self.memory, self.dice.roll(ROLLS))
         actions, values, memory, features = self._step(*self._last_inputs)
         self.memory = memory.copy()
         return Decision(actions.copy(), values, features)
@@ -89,7 +89,7 @@ class Policy:
 
     def values(self, observation: Observation) -> np.ndarray:
         """Looks without acting: neither the memory nor the dice move on."""
-        rolls = np.full((len(self.memory), _ROLLS), 0.5, np.float32)
+        rolls = np.full((len(self.memory), ROLLS), 0.5, np.float32)
         return self._step(self._inputs(observation), self.memory, rolls)[1]
 
     def overlay(self, game: int) -> Arrays:

@@ -58,7 +58,12 @@ class Runner:
         self.settings, self.numbers = settings, numbers
         games = len(numbers)
         self.env = MinigameVectorEnv(
-            settings.map, games, settings.backend, settings.step_mul, network.needs_layers
+            settings.map,
+            games,
+            settings.backend,
+            settings.step_mul,
+            network.needs_layers,
+            **settings.backend_options,
         )
         self.policy = Policy(network, games)
         self.script = ScriptedPlayer(self.env.map, games, settings.step_mul)
@@ -149,7 +154,7 @@ class Runner:
 def _sums(taken: _Step, steps: Steps) -> dict[str, float]:
     own = steps.own > 0
     functions, used = taken.functions[own], taken.used[own]
-    returns, advantages = steps.returns[own].astype(float), steps.advantages[own].astype(float)
+    rewards, advantages = taken.rewards[own].astype(float), steps.advantages[own].astype(float)
     sums = {
         "steps": own.size,
         "script_steps": taken.scripted.sum(),
@@ -161,8 +166,8 @@ def _sums(taken: _Step, steps: Steps) -> dict[str, float]:
         "used_xy1": used[:, 1].sum(),
         "no_ops": (functions == fn.NO_OP).sum(),
         "selects": ((functions >= fn.SELECT_POINT) & (functions <= fn.SELECT_ARMY)).sum(),
-        "returns": returns.sum(),
-        "returns_squared": returns @ returns,
+        "rewards": rewards.sum(),
+        "rewards_squared": rewards @ rewards,
         "advantages": advantages.sum(),
         "advantages_squared": advantages @ advantages,
     }

@@ -121,8 +121,14 @@ class Trainer:
         return result.mean
 
     def _evaluate(self, network: Network, purpose: Purpose, episodes: int) -> Evaluation:
+        settings = self.settings
         trial = Trial(
-            network.map, episodes, self.settings.backend, self.settings.step_mul, 0, purpose
+            network.map,
+            episodes,
+            settings.backend,
+            settings.step_mul,
+            purpose=purpose,
+            backend_options=settings.backend_options,
         )
         validating = purpose == Purpose.VALIDATION
         phase = "validating" if validating else "evaluating"

@@ -6,6 +6,7 @@ from typing import Any
 # Each policy's class, by name so that nothing here imports TensorFlow.
 POLICIES = {
     "units": "a2c.networks.units:UnitsNetwork",
+    "fullyconv": "a2c.networks.fullyconv:FullyConv",
 }
 
 _GENERAL = dict(
@@ -20,16 +21,17 @@ _GENERAL = dict(
     lstm_layers=0,
     num_agents=96,
     num_scripts=32,
-    handover=0.5,
+    handover=0.3,
     nsteps=8,
-    lr=3e-3,
-    gamma=0.975,
-    gae_lambda=0.85,
-    value_weight=0.5,
-    entropy_weight=0.003,
+    lr=5e-3,
+    gamma=0.985,
+    gae_lambda=0.9,
+    value_weight=0.25,
+    entropy_weight=0.001,
     imitation_weight=1.0,
     max_grad_norm=1.0,
     threads=2,
+    max_restarts=100,
     report_steps=50_000,
     validations=10,
     validation_episodes=100,
@@ -40,7 +42,19 @@ _BY_MAP: dict[str, dict[str, Any]] = {
     "MoveToBeacon": dict(timesteps=800_000, report_steps=20_000, validations=4),
 }
 
-_BY_POLICY: dict[str, dict[str, Any]] = {}
+_BY_POLICY: dict[str, dict[str, Any]] = {
+    "fullyconv": dict(
+        width=32,
+        num_agents=24,
+        num_scripts=8,
+        lr=1.5e-3,
+        gamma=0.95,
+        entropy_weight=0.005,
+        report_steps=10_000,
+        validations=5,
+        validation_episodes=32,
+    ),
+}
 
 _BY_BACKEND = {
     # A laptop runs about four real games, at some 100 steps a second each.

@@ -97,6 +97,7 @@ class Settings:
     )
 
     threads: int = _changeable("Threads that share the games between them.", int, 1, 256)
+    max_restarts: int = _changeable("Crashes of the real game to put up with.", int, 0, 10**6)
     report_steps: int = _changeable("Steps between rows of metrics.", int, 1, 10**12)
     validations: int = _changeable("Times a run is scored to find its best.", int, 1, 1000)
     validation_episodes: int = _setting("Episodes in each validation.", int, 1, MAX_EPISODES)
@@ -114,6 +115,10 @@ class Settings:
     @property
     def games(self) -> int:
         return self.num_agents + self.num_scripts
+
+    @property
+    def backend_options(self) -> dict[str, Any]:
+        return {"max_restarts": self.max_restarts} if self.backend == "sc2" else {}
 
     def _check(self) -> None:
         most_games = MAX_REAL_GAMES if self.backend == "sc2" else MAX_GAMES

@@ -2,8 +2,10 @@
 
 import os
 import signal
-import sys
+import threading
 from types import FrameType
+
+_PATIENCE_SECONDS = 4.5
 
 
 class StopSignals:
@@ -22,6 +24,16 @@ class StopSignals:
     def _handle(self, number: int, _: FrameType | None) -> None:
         self.received = number
         if not self.unsaved:
-            # An exception could surface inside a compiler. Game workers notice and end themselves.
-            os.write(sys.__stderr__.fileno() if sys.__stderr__ else 2, b"\nStopped.\n")
-            os._exit(self.exit_code)
+            self._exit("Stopped.")
+        # The save waits for the step in hand, which a hung game may never finish.
+        deadline = threading.Timer(
+            _PATIENCE_SECONDS, self._exit, ["Stopped. The last whole checkpoint is kept."]
+        )
+        deadline.daemon = True
+        deadline.start()
+
+    def _exit(self, message: str) -> None:
+        """An exception could surface inside a compiler. Game workers notice, and end themselves."""
+        show_cursor = "\x1b[?25h" if os.isatty(2) else ""
+        os.write(2, f"{show_cursor}\n{message}\n".encode())
+        os._exit(self.exit_code)

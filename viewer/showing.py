@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from common.replay import Track, save_replay
+from common.storage import replacing
 from minigames.errors import UserError
 
 log = logging.getLogger("sc2-a2c")
@@ -43,6 +44,28 @@ def show(episodes: Callable[[int], list[Track]]) -> None:
         return
     log.info("There is no display, so this writes a video.")
     tracks = episodes(0)
-    stem = "".join(filter(str.isalnum, str(tracks[0].map)))[:40]
-    names = (Path(f"{stem}-{count}.mp4") for count in itertools.count(1))
-    write_outputs(tracks, next(name for name in names if not name.exists()), None)
+    write_outputs(tracks, _unused(Path(), str(tracks[0].map), ".mp4"), None)
+
+
+def _unused(folder: Path, name: str, suffix: str) -> Path:
+    stem = "".join(filter(str.isalnum, name))[:40]
+    paths = (folder / f"{stem}-{count}{suffix}" for count in itertools.count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def is_game_replay(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() == ".sc2replay"
+
+
+def game_replay_saver(wanted: Path | None, map_name: str) -> Callable[[bytes], None]:
+    """Saves the first replay to `wanted`, if that is a .SC2Replay, and others under replays/."""
+    paths = [wanted] if wanted and is_game_replay(wanted) else []
+
+    def save(data: bytes) -> None:
+        path = paths.pop() if paths else _unused(Path("replays"), map_name, ".SC2Replay")
+        path.parent.mkdir(exist_ok=True)
+        with replacing(path) as partial:
+            partial.write_bytes(data)
+        log.info("Saved the game's replay to %s", path.resolve())
+
+    return save

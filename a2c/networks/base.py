@@ -11,9 +11,11 @@ from a2c.framework import Tensors, keras, tf
 from common.defaults import POLICIES
 from common.settings import Settings
 from minigames.maps import find_map
+from minigames.records import PLAYER
 from minigames.spaces import observation_space
 
 SUMMARY_SIZE = 64
+_LOOP_COLUMN = list(PLAYER.names or ()).index("loop")
 
 
 class Heads(NamedTuple):
@@ -51,8 +53,9 @@ class Network(abc.ABC):
         ]
         self.compiled: dict[Any, Any] = {}  # Kept here so that they go when the network does.
         self.memory_size = 2 * SUMMARY_SIZE * len(self._cells)
-        # The mean and deviation of recent returns. The value head works in these units.
-        self.value_scale = tf.Variable([0.0, 1.0], trainable=False)
+        self._gamma, self._step_mul = settings.gamma, settings.step_mul
+        # The mean and deviation of one step's reward, which set the value's level and scale.
+        self.reward_scale = tf.Variable([0.0, 1.0], trainable=False)
 
     @property
     @abc.abstractmethod
@@ -87,7 +90,12 @@ class Network(abc.ABC):
         )
 
     def features(self, observation: Tensors) -> Tensors:
-        return self.prepare(observation) | {"available": tf.cast(observation["available"], tf.bool)}
+        loop = tf.cast(observation["player"][:, _LOOP_COLUMN], tf.float32)
+        steps_left = tf.maximum(self.map.loops - loop, 0) / self._step_mul
+        return self.prepare(observation) | {
+            "available": tf.cast(observation["available"], tf.bool),
+            "horizon": _discounted_steps(steps_left, self._gamma),
+        }
 
     def unroll(
         self, features: Tensors, memory: tf.Tensor, starts: tf.Tensor
@@ -108,9 +116,12 @@ class Network(abc.ABC):
             summary += tf.concat(remembered, 0)
         heads = self.decode(features, body, summary)
         logits = tf.where(features["available"], heads.base_logits, EXCLUDED)
-        return Heads(
-            logits, heads.targets, self.value_scale[0] + self.value_scale[1] * heads.value
-        ), memory
+        # The head learns only how far this state is from earning the average until the timer ends.
+        horizon = features["horizon"]
+        value = (
+            self.reward_scale[0] * horizon + self.reward_scale[1] * tf.sqrt(horizon) * heads.value
+        )
+        return Heads(logits, heads.targets, value), memory
 
     def _remember(self, signal: tf.Tensor, memory: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Memory is packed as h0, c0, h1, c1 and so on."""
@@ -122,7 +133,7 @@ class Network(abc.ABC):
 
     def input_specs(self, games: int | None) -> dict[str, tf.TensorSpec]:
         space: Any = observation_space(self.map, self.needs_layers)
-        names = (*self.inputs, "available")
+        names = dict.fromkeys((*self.inputs, "player", "available"))
         return {n: tf.TensorSpec((games, *space[n].shape), space[n].dtype, n) for n in names}
 
     @property
@@ -132,7 +143,11 @@ class Network(abc.ABC):
 
     @property
     def variables(self) -> dict[str, tf.Variable]:
-        return self.trainable | {"value_scale": self.value_scale}
+        return self.trainable | {"reward_scale": self.reward_scale}
+
+
+def _discounted_steps(steps: tf.Tensor, gamma: float) -> tf.Tensor:
+    return steps if gamma == 1 else (1 - tf.pow(gamma, steps)) / (1 - gamma)
 
 
 def build_network(settings: Settings) -> Network:

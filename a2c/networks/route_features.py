@@ -6,7 +6,7 @@ They describe distances and crowding. Nothing here orders the shards or plans a 
 from typing import NamedTuple
 
 from a2c.framework import Tensors, tf
-from a2c.networks.tokens import Axes, Vector, axes_toward, columns, flag, near, pack
+from a2c.networks.tokens import Axes, Tokens, Vector, axes_toward, columns, flag, near, pack
 from minigames.maps import Map
 from minigames.records import MARINE_ESTIMATE, PLAYER, SEEN
 from minigames.units import SHARD
@@ -84,7 +84,7 @@ def route_features(spec: Map, observation: Tensors) -> Tensors:
     waiting = present * (1 - covered[0]) * (1 - covered[1])
     mine = tf.sigmoid((other_distance + other.busy - distance - me.busy) / 3)
     middle, my_middle = shards.mean(waiting), shards.mean(waiting * mine)
-    axes = axes_toward(offsets, middle.minus(me.end))
+    axes = axes_toward(offsets, middle.minus(me.end).minus(me.end.minus(_CENTRE).times(0.05)))
     tokens = [
         *(distance / 10, near(distance, 4), other_distance / 10, near(other_distance, 4)),
         *(*covered, waiting, mine, near(me.passes, 3), near(other.passes, 3)),
@@ -107,4 +107,4 @@ def route_features(spec: Map, observation: Tensors) -> Tensors:
         *(near(total, 1) for total in totals),
         *(tf.exp(-remaining / 300), tf.exp(-remaining / 80)),
     ]
-    return pack(tokens, present, shards, axes, context) | {"swapped": swapped}
+    return pack([Tokens(tokens, (present, present), shards, axes)], context) | {"swapped": swapped}

@@ -56,7 +56,8 @@ def axes_toward(offset: Vector, side: Vector) -> Axes:
     """Axes along `offset`, mirrored to put `side` across them: turned or mirrored games look alike."""
     along = offset.times(1 / offset.length())
     across = Vector(-along.y, along.x)
-    return Axes(along, across.times(tf.where(across.dot(side) < 0, -1.0, 1.0)))
+    # Not at zero, where sides in line with the offset would leave the choice to rounding.
+    return Axes(along, across.times(tf.where(across.dot(side) < -0.013, -1.0, 1.0)))
 
 
 def columns(table: tf.Tensor, names: np.dtype) -> SimpleNamespace:
@@ -73,17 +74,33 @@ def near(distance: tf.Tensor, scale: float) -> tf.Tensor:
     return 1 / (1 + tf.square(distance / scale))
 
 
-def pack(
-    tokens: Sequence[tf.Tensor],
-    present: tf.Tensor,
-    anchor: Vector,
-    axes: Axes,
-    context: Sequence[tf.Tensor],
-) -> Tensors:
-    """Puts the batch first: tokens [B, N, F], geometry [B, 7, N] and context [B, G]."""
-    geometry = tf.stack([present, *anchor, *axes.along, *axes.across])
+class Tokens(NamedTuple):
+    """Each [N, B]. `aims` says which tokens may propose xy0, and which xy1."""
+
+    features: Sequence[tf.Tensor]
+    aims: tuple[tf.Tensor, tf.Tensor]
+    anchor: Vector
+    axes: Axes
+
+
+def pack(groups: Sequence[Tokens], context: Sequence[tf.Tensor]) -> Tensors:
+    """Puts the batch first: tokens [B, N, F], geometry [B, 8, N] and context [B, G].
+
+    Each group of tokens has feature columns of its own, and zeros in the others'.
+    """
+    total = sum(len(group.features) for group in groups)
+    blocks, geometry, first = [], [], 0
+    for group in groups:
+        zero = tf.zeros_like(group.aims[0])  # Adding it broadcasts constants.
+        after = total - first - len(group.features)
+        blocks.append(
+            tf.pad(tf.stack([f + zero for f in group.features]), [[first, after], [0, 0], [0, 0]])
+        )
+        parts = (*group.aims, *group.anchor, *group.axes.along, *group.axes.across)
+        geometry.append(tf.stack([part + zero for part in parts]))
+        first += len(group.features)
     return {
-        "tokens": tf.transpose(tf.stack(tokens)),
-        "geometry": tf.transpose(geometry, [2, 0, 1]),
+        "tokens": tf.transpose(tf.concat(blocks, 1)),
+        "geometry": tf.transpose(tf.concat(geometry, 1), [2, 0, 1]),
         "context": tf.stack(context, 1),
     }

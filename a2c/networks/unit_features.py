@@ -1,25 +1,209 @@
-"""Features for the maps without tracked marines: one token a unit, seen from the selection."""
+"""Features for the maps without tracked marines: a token a unit, and tokens for patches of ground."""
+
+from types import SimpleNamespace
+
+import numpy as np
 
 from a2c.framework import Tensors, tf
-from a2c.networks.tokens import Vector, axes_toward, columns, flag, near, pack
+from a2c.networks.tokens import Axes, Tokens, Vector, axes_toward, columns, flag, near, pack
 from minigames.maps import Map
-from minigames.records import PLAYER, SEEN
-from minigames.units import MARINE
+from minigames.records import LAST_ORDER, PLAYER, SEEN
+from minigames.units import ENEMY, MARINE, OWN, SCV, STATS
+
+_MOST_UNITS = 24  # The list puts buildings, resources and enemies first, and those matter most.
+_MOST_IN_FOG = 8
+_CENTRE = Vector(16.0, 12.0)
+_UPRIGHT = Axes(Vector(1.0, 0.0), Vector(0.0, 1.0))
+_SECTOR, _SECTOR_LEFT, _SECTOR_TOP, _SECTORS_ACROSS, _SECTORS_DOWN = (
+    4,
+    4,
+    10,
+    6,
+    4,
+)  # Of the minimap.
+
+
+def _stat(units: SimpleNamespace, name: str) -> tf.Tensor:
+    return tf.gather(STATS[name].astype(np.float32), tf.cast(units.kind, tf.int32))
+
+
+def _least(values: tf.Tensor, among: tf.Tensor, ceiling: float) -> tf.Tensor:
+    return tf.reduce_min(tf.where(among > 0, tf.minimum(values, ceiling), ceiling), 0)
+
+
+def _fighting(units: SimpleNamespace, at: Vector, axes: Axes) -> list[tf.Tensor]:
+    """How each unit stands toward the other side, and among its own."""
+    alliance, present = _stat(units, "alliance"), flag(units.kind > 0)
+    own, hostile = flag(alliance == OWN), flag(alliance == ENEMY)
+    apart = Vector(at.x[:, None], at.y[:, None]).minus(at)
+    opposed = own[:, None] * hostile + hostile[:, None] * own
+    gap = tf.sqrt(_least(apart.dot(apart), opposed, 400))
+    kin = flag(units.kind[:, None] == units.kind) * present[:, None]
+    features = [
+        gap / 10,
+        near(gap, 4),
+        tf.sigmoid(7.5 - gap),
+        flag(units.health <= 16),
+        units.cooldown / 14,
+    ]
+    for quantity, scale in ((gap, 1), (units.health, 8), (at.y, 1), (-at.y, 1)):
+        features.append(near(quantity - _least(quantity[:, None] + 0 * kin, kin, 1e4), scale))
+    for side in (own, hostile):
+        offset = at.mean(side).minus(at)
+        features += [*axes.of(offset, 10), offset.length() / 10]
+    return features
+
+
+def _unit_tokens(spec: Map, units: SimpleNamespace, aims_xy1: bool) -> Tokens:
+    present, at = flag(units.kind > 0), Vector(units.x + 0.5, units.y + 0.5)
+    from_selection = at.minus(at.mean(units.selected + 1e-3 * flag(units.kind == MARINE)))
+    own = _stat(units, "alliance") == OWN
+    others = at.mean(flag(own)).unless(own, at.mean(present * flag(~own)))
+    axes = _UPRIGHT if SCV in spec.kinds else axes_toward(at.minus(others), _CENTRE.minus(at))
+    features = [
+        *(flag(units.kind == kind) for kind in spec.kinds),
+        *(units.selected, flag(units.orders > 0), units.health / (_stat(units, "health") + 1e-6)),
+        *(from_selection.length() / 10, near(from_selection.length(), 4)),
+        *axes.of(_CENTRE.minus(at), 10),
+    ]
+    if SCV in spec.kinds:
+        features += [flag(units.progress < 100), units.harvesters / 16, flag(units.harvesters < 3)]
+    elif any(STATS["alliance"][list(spec.kinds)] == ENEMY):
+        features += _fighting(units, at, axes)
+    return Tokens(features, (present, present * aims_xy1), at, axes)
+
+
+def _site_tokens(units: SimpleNamespace) -> Tokens:
+    """A grid of places to build, three world units apart, and the room at each."""
+    x, y = (grid.reshape(-1, 1).astype(np.float32) for grid in np.mgrid[11.5:32:4, 2.7:24:4])
+    width = _stat(units, "width")[:, None]
+    reach = tf.maximum(tf.abs(units.x[:, None] + 0.5 - x), tf.abs(units.y[:, None] + 0.5 - y))
+    room = _least(reach - width * (2 / 3), width + 0 * reach, 8)
+    features = [
+        room / 4,
+        *(tf.sigmoid(3 * (room - needed)) for needed in (1, 1.8, 3)),
+        x / 16 - 1,
+        y / 12 - 1,
+    ]
+    return Tokens(features, (tf.zeros_like(room), tf.ones_like(room)), Vector(x, y), _UPRIGHT)
+
+
+def _sector_tokens(minimap: tf.Tensor) -> tuple[Tokens, list[tf.Tensor]]:
+    """Squares of the minimap. Each is anchored on its zerglings, or else on what is unexplored."""
+
+    def cut(layers: tf.Tensor) -> tf.Tensor:
+        """[y, x, B] to [pixel, sector, B]."""
+        inside = layers[_SECTOR_TOP:, _SECTOR_LEFT:][
+            : _SECTORS_DOWN * _SECTOR, : _SECTORS_ACROSS * _SECTOR
+        ]
+        squares = tf.reshape(inside, [_SECTORS_DOWN, _SECTOR, _SECTORS_ACROSS, _SECTOR, -1])
+        return tf.reshape(
+            tf.transpose(squares, [1, 3, 0, 2, 4]),
+            [_SECTOR**2, _SECTORS_DOWN * _SECTORS_ACROSS, -1],
+        )
+
+    visibility, owner = (cut(tf.transpose(minimap[:, layer], [1, 2, 0])) for layer in range(2))
+    y, x = (cut(grid[..., None].astype(np.float32) + 0.5) for grid in np.mgrid[:32, :32])
+    playable = flag(tf.abs(x - 16) < 11)
+    own, hostile, unexplored = (
+        flag(owner == OWN),
+        flag(owner == ENEMY),
+        flag(visibility == 0) * playable,
+    )
+    marines = tf.reduce_sum(own, [0, 1]) + 1e-6
+    army = Vector(*(tf.reduce_sum(part * own, [0, 1]) / marines for part in (x, y)))
+    closeness = near(Vector(x, y).minus(army).length(), 2)
+    anchor = Vector(x, y).mean(hostile * closeness**2 * 1e4 + unexplored * 1e-2 + playable * 1e-4)
+    enemies, dark, fogged = (
+        tf.reduce_sum(part, 0) for part in (hostile, unexplored, flag(visibility == 1))
+    )
+    offset, outward, army_outward = (
+        anchor.minus(army),
+        anchor.minus(Vector(16, 18)),
+        army.minus(Vector(16, 18)),
+    )
+    distance, axes = offset.length(), axes_toward(offset, outward)
+    turn = Vector(-army_outward.y, army_outward.x).times(1 / army_outward.length())
+    features = [
+        *(flag(enemies > 0), enemies / 2, dark / 16, flag(dark > 0), fogged / 16),
+        *(
+            distance / 8,
+            near(distance, 3),
+            flag(enemies > 0) * near(distance - _least(distance, enemies, 30), 1),
+        ),
+        *(
+            outward.x / 10,
+            outward.y / 7,
+            tf.abs(outward.x) / 10,
+            tf.abs(outward.y) / 7,
+            *axes.along,
+        ),
+        axes.along.dot(turn),
+        *axes.of(anchor.mean(dark).minus(anchor), 10),
+    ]
+    context = [army_outward.x / 10, army_outward.y / 7, tf.reduce_mean(dark, 0) / 8]
+    return Tokens(features, (tf.zeros_like(dark), tf.ones_like(dark)), anchor, axes), context
+
+
+def _context(spec: Map, observation: Tensors, units: SimpleNamespace) -> list[tf.Tensor]:
+    player, last = (
+        columns(observation["player"], PLAYER),
+        columns(observation["last_order"], LAST_ORDER),
+    )
+    remaining = spec.loops - player.loop
+    context = [
+        *(
+            tf.exp(-remaining / 300),
+            remaining / spec.loops,
+            player.army / 30,
+            near(player.army, 10),
+        ),
+        *(near(last.age, scale) for scale in (1, 4, 12)),
+        *(flag(last.base == row) for row in range(len(spec.rows))),
+        *(
+            flag(part)
+            for name in ("available", "selects")
+            for part in tf.unstack(observation[name], axis=1)
+        ),
+        near(tf.reduce_sum(units.selected, 0), 2),
+    ]
+    for kind in spec.kinds:
+        of_kind = flag(units.kind == kind)
+        shares = (
+            1,
+            flag(units.progress < 100),
+            flag(units.orders == 0) * flag(units.progress == 100),
+        )
+        totals = [
+            tf.reduce_sum(of_kind * share, 0) for share in shares[: 3 if SCV in spec.kinds else 1]
+        ]
+        context += [
+            *(tf.math.log1p(total) / 2 for total in totals),
+            *(flag(total > 0) for total in totals),
+        ]
+    if SCV in spec.kinds:
+        spare = player.supply_cap - player.supply_used
+        context += [
+            tf.math.log1p(player.minerals / 100),
+            player.workers / 10 - 2,
+            player.idle_workers / 4,
+        ]
+        context += [
+            near(spare, 2),
+            near(spare, 6),
+            tf.math.log1p(tf.reduce_sum(flag(units.task == 2), 0)),
+        ]
+    return context
 
 
 def unit_features(spec: Map, observation: Tensors) -> Tensors:
-    units, player = columns(observation["units"], SEEN), columns(observation["player"], PLAYER)
-    present, at = flag(units.kind > 0), Vector(units.x + 0.5, units.y + 0.5)
-    marines = flag(units.kind == MARINE)
-    centre = at.mean(marines)
-    offsets = at.minus(centre)
-    axes = axes_toward(offsets, Vector(16.0, 12.0).minus(centre))
-    tokens = [
-        marines,
-        units.selected,
-        offsets.length() / 10,
-        near(offsets.length(), 4),
-        *axes.of(Vector(16.0, 12.0).minus(at), 10),
-    ]
-    remaining = spec.loops - player.loop
-    return pack(tokens, present, at, axes, [tf.exp(-remaining / 300), tf.exp(-remaining / 80)])
+    listed = columns(observation["units"], SEEN)
+    first = columns(observation["units"][:, : _MOST_IN_FOG if spec.fog else _MOST_UNITS], SEEN)
+    context = _context(spec, observation, listed)
+    groups = [_unit_tokens(spec, first, not (spec.fog or SCV in spec.kinds))]
+    if spec.fog:
+        sectors, more = _sector_tokens(observation["minimap"])
+        groups, context = [*groups, sectors], context + more
+    elif SCV in spec.kinds:
+        groups.append(_site_tokens(listed))
+    return pack(groups, context)

@@ -1,7 +1,6 @@
 """The default network: it reads the unit list, and aims at or beside the things in it."""
 
 import math
-import os
 
 from a2c.distributions import EXCLUDED, Bumps
 from a2c.framework import Tensors, keras, tf
@@ -13,7 +12,6 @@ from minigames.rows import SHARD_ROWS_SWAPPED
 
 _OFFSET_SCALE = 2.0  # Pixels.
 _NARROWEST, _WIDEST = math.log(0.08), math.log(6.0)  # A bump's logistic scale, in pixels.
-DEPTH = int(os.environ.get("DEPTH", 1))
 
 
 def _each(layer: keras.Layer, tokens: tf.Tensor) -> tf.Tensor:
@@ -28,7 +26,7 @@ class UnitsNetwork(Network):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.embed = self.dense("embed", self.width, "relu", 2)
-        self.deep = [self.dense(f"deep{i}", self.width, "relu", 1) for i in range(DEPTH - 1)]
+        self.refine = self.dense("refine", self.width, "relu")
         self.summarise = self.dense("summarise", SUMMARY_SIZE, "relu", 2)
         self.advise = self.dense("advise", self.width)
         self.mix = self.dense("mix", self.width)
@@ -41,15 +39,21 @@ class UnitsNetwork(Network):
     def inputs(self) -> tuple[str, ...]:
         if self.map.tracks_marines:
             return ("units", "player", "marines")
-        return ("units", "player", "last_order", "selects", *["minimap"] * self.map.fog)
+        return (
+            "units",
+            "player",
+            "last_order",
+            "selects",
+            "available",
+            *["minimap"] * self.map.fog,
+        )
 
     def prepare(self, observation: Tensors) -> Tensors:
         return (route_features if self.map.tracks_marines else unit_features)(self.map, observation)
 
     def encode(self, features: Tensors) -> tuple[tf.Tensor, tf.Tensor]:
         tokens = _each(self.embed, features["tokens"])
-        for layer in self.deep:
-            tokens += _each(layer, tokens)
+        tokens += _each(self.refine, tokens)
         return tokens, self.summarise(tf.concat([_pool(features, tokens), features["context"]], 1))
 
     def decode(self, features: Tensors, body: tf.Tensor, summary: tf.Tensor) -> Heads:
@@ -69,16 +73,16 @@ class UnitsNetwork(Network):
 
 def _pool(features: Tensors, tokens: tf.Tensor) -> tf.Tensor:
     """Between a sum and a mean, so that it tells both how many and what kind."""
-    present = features["geometry"][:, 0]
+    present = tf.reduce_max(features["geometry"][:, :2], 1)
     weights = present * tf.math.rsqrt(tf.reduce_sum(present, 1, keepdims=True) + 1) / 2
     return tf.reduce_sum(tokens * weights[..., None], 1)
 
 
 def _bumps(geometry: tf.Tensor, proposals: tf.Tensor) -> Bumps:
-    present, x, y, along_x, along_y, across_x, across_y = tf.unstack(geometry[:, None], axis=2)
+    x, y, along_x, along_y, across_x, across_y = tf.unstack(geometry[:, None, 2:], axis=2)
     logits, along, across, width = tf.unstack(proposals, axis=2)
     return Bumps(
-        tf.where(present > 0, 2 * logits, EXCLUDED),
+        tf.where(geometry[:, :2] > 0, 2 * logits, EXCLUDED),
         x + _OFFSET_SCALE * (along * along_x + across * across_x),
         y + _OFFSET_SCALE * (along * along_y + across * across_y),
         _NARROWEST + (_WIDEST - _NARROWEST) * tf.sigmoid(width),

@@ -1,0 +1,91 @@
+"""Writes a network as a TensorFlow SavedModel that needs nothing of this project."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from a2c.framework import Tensors, tf
+from a2c.networks.base import Network
+from a2c.policy import ROLLS, choose, describe, forward
+from common.checkpoint import Checkpoint
+from minigames import records
+from minigames.units import UNIT_TYPES
+
+
+def _names(columns: object) -> str:
+    return ", ".join(getattr(columns, "names", columns))  # type: ignore[arg-type]
+
+
+_MEANINGS = {
+    "units": f"pysc2's feature_units at 32 px, sorted, then rows of zeros: {_names(records.SEEN)}",
+    "player": _names(records.PLAYER),
+    "marines": f"each marine's estimated pixel and its orders: {_names(records.MARINE_ESTIMATE)}",
+    "last_order": f"the last command given (base -1 if none): {_names(records.LAST_ORDER)}",
+    "available": "1 for each base action that can be taken",
+    "selects": "1 for each base action that would only select its units",
+    "screen": f"layers [y, x]: {_names(records.SCREEN_LAYERS)}",
+    "minimap": f"layers [y, x]: {_names(records.MINIMAP_LAYERS)}",
+    "memory": "zeros at an episode's start, and after that the last step's `next_memory`",
+    "action": "base, xy0, xy1, sampled. A target is 32 * y + x",
+    "greedy_action": "the same, but the most likely. Greedy play can stall",
+    "base_probabilities": "over the base actions",
+    "target_probabilities": "xy0's and xy1's, indexed [y, x]",
+    "value": "the discounted score to come",
+    "next_memory": "each LSTM cell's h and then its c",
+}
+
+
+def _table(tensors: Tensors) -> list[str]:
+    rows = []
+    for name, tensor in sorted(tensors.items()):
+        shape = ", ".join(["B", *map(str, tensor.shape[1:])])
+        rows.append(f"| `{name}` | {tensor.dtype.name} [{shape}] | {_MEANINGS[name]} |")
+    return ["| Name | Type | Meaning |", "|---|---|---|", *rows]
+
+
+def _description(
+    network: Network, checkpoint: Checkpoint, inputs: Tensors, outputs: Tensors
+) -> str:
+    settings = checkpoint.settings
+    kinds = (
+        f"{kind} {UNIT_TYPES[kind].name} (type {UNIT_TYPES[kind].type_id})"
+        for kind in network.map.kinds
+    )
+    lines = [
+        f"# {settings.map} agent\n",
+        f"An sc2-a2c `{settings.policy}` policy, trained for {checkpoint.steps:,} steps on the",
+        f"`{settings.backend}` backend at step_mul {settings.step_mul}. B is any batch size.\n",
+        '    step = tf.saved_model.load(folder).signatures["serving_default"]',
+        "    outputs = step(**inputs)\n",
+        *("## Inputs\n", *_table(inputs)),
+        f"\nA unit's kind is {', '.join(kinds)}.\n",
+        *("## Outputs\n", *_table(outputs)),
+        "\n## Base actions\n",
+        "If a row's units are not the selection, the step selects them instead.\n",
+        *(f"- {base}: {row.name}" for base, row in enumerate(network.map.rows)),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def export(network: Network, checkpoint: Checkpoint, folder: Path) -> None:
+    """`folder` should be new or empty."""
+
+    @tf.function(autograph=False)
+    def step(**inputs: tf.Tensor) -> Tensors:
+        memory = inputs.pop("memory")
+        _, heads, next_memory = forward(network, inputs, memory)
+        rolls = tf.random.uniform([tf.shape(memory)[0], ROLLS], 1e-7, 1 - 1e-7)
+        actions = {"action": choose(heads, rolls), "greedy_action": choose(heads, None)}
+        return describe(heads) | actions | {"next_memory": next_memory}
+
+    specs = network.input_specs(None) | {
+        "memory": tf.TensorSpec([None, network.memory_size], name="memory")
+    }
+    module, signature = tf.Module(), step.get_concrete_function(**specs)
+    module.weights = list(network.variables.values())
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        tf.saved_model.save(module, scratch, signature)
+        text = _description(network, checkpoint, specs, signature.structured_outputs)
+        Path(scratch, "README.md").write_text(text, encoding="utf-8")
+        shutil.copytree(scratch, folder, dirs_exist_ok=True)

@@ -1,0 +1,55 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.helpers import ROOT, TINY
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """No test sees the checkout's runs, the user's game or a screen."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SC2PATH", str(tmp_path / "no game"))
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "SC2_A2C_LAUNCHER"):
+        monkeypatch.delenv(name, raising=False)
+    if sys.platform != "linux":
+        monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+
+
+@pytest.fixture
+def recordings():
+    if not os.environ.get("SC2_RECORDINGS"):
+        pytest.skip("SC2_RECORDINGS does not name a folder of real-game recordings")
+    return Path(os.environ["SC2_RECORDINGS"])
+
+
+@pytest.fixture(scope="session")
+def installed_server(tmp_path_factory):
+    if os.name == "nt":
+        pytest.skip("pysc2 on Windows launches only an .exe, so the simulator cannot stand in")
+    folder = tmp_path_factory.mktemp("game") / "StarCraft II é"
+    command = [sys.executable, "-m", "minigames.sc2.server", "--install", folder]
+    subprocess.run(command, check=True, cwd=ROOT)
+    return folder
+
+
+@pytest.fixture
+def game(installed_server, own_folder, monkeypatch):
+    monkeypatch.setenv("SC2PATH", str(installed_server))
+    return installed_server
+
+
+@pytest.fixture(scope="session")
+def finished_run(tmp_path_factory):
+    """A short run on shards. Tests that change it copy it first."""
+    import a2c
+
+    folder = tmp_path_factory.mktemp("finished") / "run"
+    return a2c.train(a2c.Settings(**TINY | {"map": "CollectMineralShards"}), folder)

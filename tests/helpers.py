@@ -1,0 +1,121 @@
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from common.checkpoint import load_checkpoint
+from common.run_folder import RunFolder
+from minigames.maps import find_map
+from minigames.records import CALL
+from minigames.sim.backend import Simulator
+
+ROOT = Path(__file__).resolve().parents[1]
+FIXTURES = ROOT / "tests" / "fixtures"
+
+# Episodes of 12 steps, in 6 games, for 36 steps each.
+TINY = dict(
+    map="MoveToBeacon",
+    step_mul=160,
+    num_agents=4,
+    num_scripts=2,
+    nsteps=4,
+    width=8,
+    timesteps=216,
+    report_steps=48,
+    validations=2,
+    validation_episodes=3,
+    eval_episodes=3,
+    handover=1.0,
+)
+
+
+def flags(settings):
+    return [f"--{name}={value}" for name, value in settings.items()]
+
+
+def command(program, *arguments):
+    return [sys.executable, str(ROOT / f"{program}.py"), *map(str, arguments)]
+
+
+def run(program, *arguments, **options):
+    options = dict(capture_output=True, encoding="utf-8", errors="replace", timeout=300) | options
+    return subprocess.run(command(program, *arguments), **options)
+
+
+def run_json(program, *arguments):
+    done = run(program, *arguments, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def assert_refused(done, cause):
+    assert done.returncode != 0
+    assert "Traceback" not in done.stderr
+    last = done.stderr.strip().splitlines()[-1]
+    assert last.startswith("Error: ") and cause in last, done.stderr
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result
+
+
+def final_weights(run_dir):
+    return load_checkpoint(RunFolder(Path(run_dir)).checkpoints()[0]).weights
+
+
+def same_arrays(first, second):
+    return first.keys() == second.keys() and all(np.array_equal(first[k], second[k]) for k in first)
+
+
+class Scene:
+    """One simulated game whose state a test can set up and read."""
+
+    def __init__(self, name, seed=0, step_mul=1, **options):
+        self.sim = Simulator(find_map(name), 1, step_mul, **options)
+        self.sim.start(np.ones(1, bool), np.array([seed]))
+        self.game = self.sim.games.view(np.recarray)[0]
+        self.units = self.sim.units[0].view(np.recarray)
+
+    def slots(self, kind):
+        return np.flatnonzero(self.units.kind == kind)
+
+    def put(self, slot, x, y):
+        self.units.x[slot], self.units.y[slot] = x, y
+
+    def at(self, slot):
+        return float(self.units.x[slot]), float(self.units.y[slot])
+
+    def select(self, *slots):
+        self.units.selected[:] = np.isin(np.arange(len(self.units)), slots)
+
+    def selected(self):
+        return np.flatnonzero(self.units.selected).tolist()
+
+    def call(self, function, mode=0, x=0, y=0, x2=0, y2=0, index=0):
+        self.sim.step(np.array([(function, mode, index, x, y, x2, y2)], CALL))
+
+    def order(self, function, x=0.0, y=0.0, target=None, queued=False):
+        from minigames.sim.calls import command_in_world
+
+        tag = 0 if target is None else int(self.units.tag[target])
+        return command_in_world(
+            self.sim.games, self.sim.units, function, queued, float(x), float(y), tag
+        )
+
+    def wait(self, loops):
+        self.sim.engine.advance(self.sim.games, self.sim.units, loops)
+        self.sim.show(np.ones(1, bool))
+
+    def loops_until(self, condition, most=3000):
+        start = self.game.loop
+        while not condition():
+            assert self.game.loop - start < most and not self.game.ended
+            self.wait(1)
+        return self.game.loop - start

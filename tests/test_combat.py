@@ -1,0 +1,131 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from minigames import functions as fn
+from minigames.records import MINIMAP_LAYERS
+from minigames.units import BANELING, MARINE, ROACH, ZERGLING
+from tests.helpers import Scene
+
+
+def duel(name, kind, apart):
+    """One marine at (30, 28), one foe `apart` east of it, and everyone else in a far corner."""
+    scene = Scene(name)
+    marines = scene.slots(MARINE)
+    foes = np.setdiff1d(np.flatnonzero(scene.units.kind), marines)
+    scene.put(marines, 22 + np.arange(len(marines)) % 2, 20 + np.arange(len(marines)) // 2 * 0.8)
+    scene.put(foes, 44, 36 - np.arange(len(foes)) * 1.0)
+    marine, foe = marines[0], scene.slots(kind)[0]
+    scene.put([marine, foe], [30, 30 + apart], 28)
+    scene.select(marine)
+    return scene, marine, foe
+
+
+def test_a_marine_hits_a_roach_for_5_every_13_to_16_loops():
+    scene, marine, roach = duel("DefeatRoaches", ROACH, 5.8)
+    scene.order(fn.ATTACK_SCREEN, target=roach)
+    hits = []
+    for loop in range(200):
+        scene.units.health[[marine, roach]] = 45, 100
+        scene.wait(1)
+        if scene.units.health[roach] < 100:
+            assert scene.units.health[roach] == pytest.approx(95, abs=0.04)
+            hits.append(loop)
+    assert len(hits) > 12 and {b - a for a, b in itertools.pairwise(hits)} <= {12, 13, 14, 15, 16}
+    assert 13.5 < np.diff(hits).mean() < 15
+
+
+def test_an_idle_roach_ignores_a_distant_marine_and_answers_a_hit_with_a_missile():
+    scene, marine, roach = duel("DefeatRoaches", ROACH, 5.8)
+    scene.order(fn.MOVE_SCREEN, 30, 30)  # A plain move does not fight on the way.
+    scene.wait(13)
+    assert scene.at(roach) == pytest.approx((35.8, 28)) and scene.units.health[roach] == 145
+    scene.order(fn.ATTACK_SCREEN, target=roach)
+    scene.loops_until(lambda: scene.game.missile_count == 1)
+    assert scene.loops_until(lambda: scene.units.health[marine] < 45) >= 3
+    assert scene.units.health[marine] == 29
+
+
+def test_zerg_regenerate_and_marines_do_not():
+    scene, marine, roach = duel("DefeatRoaches", ROACH, 9)
+    scene.units.health[[marine, roach]] = 10
+    scene.wait(160)
+    assert scene.units.health[[marine, roach]] == pytest.approx([10, 12.734], abs=0.01)
+
+
+def test_attack_move_stops_to_fight_and_hold_never_chases():
+    scene, marine, roach = duel("DefeatRoaches", ROACH, 6.2)
+    scene.order(fn.HOLD)
+    scene.wait(40)
+    assert scene.at(marine) == (30, 28) and scene.units.health[roach] == 145
+    scene.order(fn.ATTACK_SCREEN, 40, 28)
+    scene.wait(30)
+    assert scene.units.health[roach] < 145 and scene.at(marine)[0] < 31.5
+
+
+def test_a_patrol_goes_to_and_fro_until_stopped():
+    scene, marine, _ = duel("DefeatRoaches", ROACH, 13)
+    scene.order(fn.PATROL_SCREEN, 30, 32)
+    for y in (32, 28, 32):
+        scene.loops_until(lambda y=y: scene.at(marine) == (30, y), most=40)
+    scene.wait(5)
+    scene.order(fn.STOP)
+    stopped = scene.at(marine)
+    scene.wait(20)
+    assert scene.at(marine) == stopped
+
+
+def test_a_baneling_explodes_even_when_shot_and_spares_its_own_side():
+    scene, marine, baneling = duel("DefeatZerglingsAndBanelings", BANELING, 2.4)
+    beyond, zergling = scene.slots(MARINE)[1], scene.slots(ZERGLING)[0]
+    scene.put([beyond, zergling], [28, 33.4], 28)
+    scene.units.health[baneling] = 1
+    scene.units.facing_x[marine], scene.units.facing_y[marine] = 1, 0
+    scene.order(fn.ATTACK_SCREEN, target=baneling)
+    scene.loops_until(lambda: scene.game.score == 5, most=3)
+    assert scene.units.health[[marine, beyond]].tolist() == [10, 45]
+    assert scene.units.health[zergling] > 28
+
+
+@pytest.mark.parametrize(
+    ("name", "score", "marines"),
+    [("DefeatRoaches", 39, 13), ("DefeatZerglingsAndBanelings", 49, 12)],
+)
+def test_a_cleared_wave_brings_recruits_and_replaces_survivors_with_their_wounds(
+    name, score, marines
+):
+    scene = Scene(name)
+    first, old_tags = scene.slots(MARINE), set(scene.units.tag.tolist()) - {0}
+    scene.units.health[(scene.units.kind != MARINE)] = -99
+    scene.units.health[first[:2]] = 0, 7
+    scene.game.wounded = True
+    scene.wait(1)
+    army = scene.units[scene.slots(MARINE)]
+    assert scene.game.score == score
+    assert sorted(army.health) == [7] + [45] * (marines - 1)
+    assert army.selected.all() and not old_tags & set(army.tag.tolist())
+
+
+def test_the_episode_ends_with_the_last_marine():
+    scene = Scene("DefeatRoaches")
+    scene.units.health[scene.slots(MARINE)] = 0
+    scene.game.wounded = True
+    scene.wait(8)
+    assert (scene.game.ended, scene.game.loop, scene.game.score) == (True, 1, -9)
+
+
+def test_fog_hides_zerglings_and_remembers_the_ground():
+    scene = Scene("FindAndDefeatZerglings")
+    visibility, relative = (MINIMAP_LAYERS.index(n) for n in ("visibility_map", "player_relative"))
+    minimap = scene.sim.frames.minimap[0]
+    assert len(scene.slots(ZERGLING)) == 25 and 2 <= (minimap[relative] == 4).sum() <= 6
+    assert set(minimap[visibility].ravel()) == {0, 2}
+    scene.put(scene.slots(ZERGLING), 53, 43)
+    scene.order(fn.MOVE_SCREEN, 12, 14)
+    scene.wait(200)
+    assert minimap[visibility, 18, 17] == 1 and not (minimap[relative] == 4).any()
+    assert scene.sim.frames.player["unit_count"][0] == 0  # They have walked off the screen.
+    scene.call(fn.MOVE_CAMERA, x=0, y=31)
+    assert (scene.game.camera["x"], scene.game.camera["y"]) == (17, 16)
+    assert scene.sim.frames.player["unit_count"][0] == 3

@@ -1,0 +1,166 @@
+"""The controller and the Gymnasium interfaces."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from hypothesis import given
+from hypothesis import strategies as st
+
+from common.chance import RandomAgent
+from minigames import functions as fn
+from minigames import seeds
+from minigames.controller import Controller
+from minigames.errors import UserError
+from minigames.maps import MAPS
+from minigames.records import MARINE_ESTIMATE, PLAYER, rows_of
+from minigames.vector import MinigameVectorEnv
+from tests.helpers import Scene, same_arrays
+
+ONLY = np.ones(1, bool)
+
+
+def random_play(env, steps):
+    observation, _ = env.reset(seed=3)
+    agent = RandomAgent(env.num_envs)
+    agent.begin(np.ones(env.num_envs, bool), env.episode_seeds)
+    for _ in range(steps):
+        offered = env.backend.frames.status["available"].copy()
+        actions = agent.act(observation)
+        observation, *rest = env.step(actions)
+        yield offered, actions, observation, *rest
+
+
+@pytest.mark.parametrize("name", MAPS)
+def test_registered_environments_pass_check_env(name):
+    check_env(gymnasium.make(f"sc2/{name}-v0", layers=name == "DefeatRoaches").unwrapped)
+
+
+@pytest.mark.parametrize("name", MAPS)
+def test_every_call_is_legal_and_every_observation_in_its_space(name):
+    env = gymnasium.make_vec(f"sc2/{name}-v0", num_envs=8, layers=True)
+    for offered, _, observation, _, _, _, info in random_play(env, 300):
+        assert (offered & fn.BIT[info["call"]["function"]] != 0).all()
+        assert observation in env.observation_space
+
+
+@pytest.mark.parametrize("name", MAPS)
+def test_the_order_of_the_unit_list_changes_neither_observations_nor_calls(name):
+    env, dice = MinigameVectorEnv(name, 4), np.random.default_rng(0)
+    twin, frames, everyone = Controller(env.map, 4), env.backend.frames, np.ones(4, bool)
+
+    def observe_shuffled(fresh):
+        for units, count in zip(frames.units, frames.player["unit_count"], strict=True):
+            units[:count] = units[dice.permutation(count)]
+        twin.observe(frames, everyone, fresh)
+        return twin.observation(frames)
+
+    observation, _ = env.reset(seed=1)
+    assert same_arrays(observation, observe_shuffled(True))
+    for _ in range(200):
+        actions = dice.integers(env.single_action_space.nvec, size=(4, 3)).astype(np.int32)
+        observation, _, ended, _, info = env.step(actions)
+        assert (twin.decide(actions)[0] == info["call"]).all()
+        if ended.any():
+            break
+        assert same_arrays(observation, observe_shuffled(False))
+
+
+@given(seed=st.integers(0, 2**32 - 1))
+def test_slots_scan_phases_and_places_within_a_pixel_stay_hidden(seed):
+    dice = np.random.default_rng(seed)
+
+    def observed(scene):
+        scene.wait(0)
+        controller = Controller(MAPS["CollectMineralShards"], 1)
+        controller.observe(scene.sim.frames, ONLY, fresh=True)
+        observation = controller.observation(scene.sim.frames)
+        del observation["minimap"]  # pysc2 shows it too, and its pixels cut across the screen's.
+        return observation
+
+    scene = Scene("CollectMineralShards", seed, layers=True)
+    before, units = observed(scene), scene.sim.units[0]
+    units[:] = units[[1, 0, *2 + dice.permutation(20)]]
+    units["phase"] = dice.integers(8, size=22)
+    units["x"] = 21 + (np.floor((units["x"] - 21.0) / 0.75) + dice.uniform(0.01, 0.99, 22)) * 0.75
+    units["y"] = 37 - (np.floor((37.0 - units["y"]) / 0.75) + dice.uniform(0.01, 0.99, 22)) * 0.75
+    scene.game.rng += 1
+    assert same_arrays(before, observed(scene))
+
+
+def test_a_row_selects_its_marine_first_and_only_then_reads_its_target():
+    env = MinigameVectorEnv("CollectMineralShards")
+    observation, _ = env.reset(seed=0)
+    assert observation["selects"].tolist() == [[1, 1, 0, 0, 0]]
+    action = [[1, 5, 32 * 7 + 9]]
+    observation, *_, info = env.step(action)
+    assert info["call"]["function"] == fn.SELECT_POINT and not info["targets_used"].any()
+    assert observation["selects"].tolist() == [[1, 0, 0, 0, 0]]
+    observation, *_, info = env.step(action)
+    assert info["call"][["function", "x", "y"]].item() == (fn.MOVE_SCREEN, 9, 7)
+    assert info["targets_used"].tolist() == [[False, True]]
+    assert observation["available"].tolist() == [[1, 1, 1, 0, 1]]
+
+
+def test_a_missed_click_is_followed_by_a_box():
+    scene, controller = Scene("CollectMineralShards"), Controller(MAPS["CollectMineralShards"], 1)
+    controller.observe(scene.sim.frames, ONLY, fresh=True)
+    action = np.zeros((1, 3), np.int32)
+    assert controller.decide(action)[0]["function"] == fn.SELECT_POINT
+    scene.call(fn.NO_OP)
+    controller.observe(scene.sim.frames, ONLY, fresh=False)
+    calls, _ = controller.decide(action)
+    scene.sim.step(calls)
+    assert calls["function"] == fn.SELECT_RECT and len(scene.selected()) == 1
+
+
+def test_marines_keep_their_identity_and_are_placed_within_a_pixel():
+    env, crossed, errors = MinigameVectorEnv("CollectMineralShards", 64), [], []
+    for _, _, observation, *_ in random_play(env, 239):
+        marines, true = rows_of(observation["marines"], MARINE_ESTIMATE), env.backend.units[:, :2]
+        guess = marines["x"] + 1j * marines["y"]
+        truth = ((true["x"] - 21) + 1j * (37 - true["y"])) / 0.75
+        straight, swapped = abs(guess - truth).sum(1), abs(guess - truth[:, ::-1]).sum(1)
+        crossed.append(swapped < straight)
+        errors.append(np.minimum(straight, swapped) / 2)
+    assert np.mean(errors) < 0.2  # A pixel's centre is 0.38 off on average.
+    assert np.diff(crossed, axis=0).sum() < 32  # Under one mix-up in two episodes.
+
+
+@pytest.mark.parametrize("step_mul", [8, 7, 5000])
+def test_the_timer_terminates_and_the_same_step_starts_the_next_episode(step_mul):
+    env = MinigameVectorEnv("CollectMineralShards", 2, step_mul=step_mul)
+    steps = list(random_play(env, -(-1920 // step_mul)))
+    assert not any(ended.any() for *_, ended, _, _ in steps[:-1])
+    _, _, observation, _, ended, truncated, info = steps[-1]
+    assert ended.all() and not truncated.any()
+    assert rows_of(info["final_obs"][0]["player"], PLAYER)["loop"] == 1920
+    fresh, _ = MinigameVectorEnv("CollectMineralShards", 2).reset(
+        options={"seeds": env.episode_seeds}
+    )
+    assert same_arrays(observation, fresh)
+
+
+def test_rewards_add_up_to_the_score_but_for_the_first_step():
+    env = MinigameVectorEnv("CollectMineralShards", 32, step_mul=64)
+    steps = list(random_play(env, 30))
+    unpaid = rows_of(steps[0][2]["player"], PLAYER)["score"]
+    assert not steps[0][3].any()
+    assert (sum(step[3] for step in steps) + unpaid == steps[-1][-1]["final_info"]["score"]).all()
+
+
+@pytest.mark.parametrize(
+    "action", [[[5, 0, 0]], [[0, 1024, 0]], [[0, 0, -1]], [[0.0, 0, 0]], [0, 0, 0]]
+)
+def test_bad_actions_are_refused(action):
+    env = MinigameVectorEnv("CollectMineralShards")
+    env.reset(seed=0)
+    with pytest.raises(UserError, match="ction"):
+        env.step(action)
+
+
+@given(seed=st.integers(0, 2**32 - 1), episodes=st.integers(0, 10**9))
+def test_training_validation_and_evaluation_never_share_a_seed(seed, episodes):
+    for purpose in seeds.Purpose:
+        reached = seeds.advance(seeds.first_seeds(purpose, seed, 16), episodes)
+        assert (reached >> 30 == purpose).all() and len(set(reached)) == 16

@@ -1,0 +1,167 @@
+"""LSTM cells, and the exported model."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from a2c.distributions import Grids
+from a2c.export import export
+from a2c.framework import tf
+from a2c.learner import Learner
+from a2c.loss import Steps
+from a2c.networks.base import SUMMARY_SIZE, Heads, Network, build_network
+from a2c.policy import Policy
+from a2c.returns import lambda_returns
+from a2c.runner import Rollout, Runner
+from common.checkpoint import Checkpoint
+from common.settings import Settings
+from minigames.vector import MinigameVectorEnv
+from tests.helpers import TINY, run
+
+
+def shaken(settings):
+    """A network whose heads are far from their near-constant start."""
+    network, dice = build_network(settings), np.random.default_rng(0)
+    for weight in network.trainable.values():
+        weight.assign_add(dice.normal(0, 0.05, weight.shape).astype(np.float32))
+    return network
+
+
+@pytest.mark.parametrize(
+    ("policy", "cells"), [("units", 1), ("units", 2), ("units", 3), ("fullyconv", 2)]
+)
+def test_stepping_one_at_a_time_equals_the_unrolled_sequence(policy, cells):
+    settings = Settings(**TINY | {"policy": policy, "lstm_layers": cells, "nsteps": 8})
+    network = shaken(settings)
+    runner = Runner(settings, network, np.arange(6))
+    runner.start({}, 2)
+    runner.run(2)
+    rollout, _ = runner.run(2)  # It begins mid-episode, crosses an ending and has scripted games.
+    assert rollout.memory.shape == (6, 128 * cells) and abs(rollout.memory).sum(1).all()
+    assert rollout.starts[4].all()
+    flat = {name: part.reshape(48, *part.shape[2:]) for name, part in rollout.features.items()}
+    heads, memory = network.unroll(flat, rollout.memory, tf.constant(rollout.starts))
+    stepped = rollout.steps.returns - rollout.steps.advantages
+    np.testing.assert_allclose(heads.value, stepped.ravel(), atol=1e-4)
+    np.testing.assert_allclose(memory, runner.policy.memory, atol=1e-5)
+    forgetful, _ = network.unroll(flat, 0 * rollout.memory, tf.constant(rollout.starts))
+    assert (forgetful.value != heads.value).numpy().reshape(8, 6).any(1).tolist() == [True] * 4 + [
+        False
+    ] * 4
+
+
+class CueNetwork(Network):
+    """Sees one number: the score column of `player`."""
+
+    inputs = ("player",)
+
+    def __init__(self, settings):
+        super().__init__(settings)
+        self.embed, self.head = self.dense("embed", SUMMARY_SIZE, "tanh"), self.dense("head", 3)
+
+    def prepare(self, observation):
+        return {"cue": tf.cast(observation["player"][:, 1:2], tf.float32)}
+
+    def encode(self, features):
+        return None, self.embed(features["cue"])
+
+    def decode(self, features, body, summary):
+        out = self.head(summary)
+        return Heads(out[:, :2], Grids(0 * out[:, :2, None] + tf.zeros(1024)), out[:, 2])
+
+
+@pytest.mark.parametrize(
+    ("cells", "low", "high"), [(0, 0.4, 0.6), (1, 0.95, 1), (2, 0.95, 1), (3, 0.95, 1)]
+)
+def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
+    """A cue at the first of four steps says which base action pays at the last."""
+    monkeypatch.setitem(sys.modules["common.defaults"].POLICIES, "units", f"{__name__}:CueNetwork")
+    settings, dice, games = (
+        Settings(map="MoveToBeacon", lstm_layers=cells),
+        np.random.default_rng(0),
+        32,
+    )
+    network = build_network(settings)
+    learner, policy, paid = Learner(settings, network), Policy(network, games), []
+    starts = np.arange(4)[:, None].repeat(games, 1) == 0
+    for update in range(120):
+        policy.begin(starts[0], update * games + np.arange(games))
+        cues, memory, decisions = dice.integers(2, size=games), policy.memory.copy(), []
+        for t in range(4):
+            player = np.zeros((games, 12), np.int32)
+            player[:, 1] = (2 * cues - 1) * (t == 0)
+            decisions.append(
+                policy.decide({"player": player, "available": np.ones((games, 2), np.int8)})
+            )
+        actions, values = (np.stack([d[i] for d in decisions]) for i in range(2))
+        rewards = np.float32(starts[::-1] * (actions[-1, :, 0] == cues))
+        returns, ones = (
+            lambda_returns(rewards, values, starts[::-1], values[0], 1, 1),
+            np.ones_like(values),
+        )
+        steps = Steps(
+            actions, np.zeros((4, games, 2), np.float32), returns, returns - values, ones, 0 * ones
+        )
+        features = {
+            name: np.stack([d.features[name] for d in decisions]) for name in decisions[0].features
+        }
+        gradient, sums = learner.gradient(Rollout(features, memory, starts, steps))
+        learner.apply(gradient, sums | {"steps": ones.size, "own": 0}, 0.005)
+        paid.append(rewards[-1].mean())
+    assert low <= np.mean(paid[-20:]) <= high
+
+
+STRANGER = """
+import sys
+import numpy as np, tensorflow as tf
+for folder in sys.argv[1:]:
+    step = tf.saved_model.load(folder).signatures["serving_default"]
+    episode = dict(np.load(folder + ".npz"))
+    specs = step.structured_input_signature[1]
+    memory = tf.zeros([3, specs["memory"].shape[1]])
+    for t in range(len(episode["value"])):
+        inputs = {name: tf.constant(episode[name][t]) for name in specs if name != "memory"}
+        outputs = step(memory=memory, **inputs)
+        memory = outputs["next_memory"]
+        for name in ("value", "base_probabilities", "target_probabilities", "next_memory"):
+            np.testing.assert_allclose(outputs[name][1], episode[name][t], atol=1e-3, rtol=1e-3)
+    alone = step(memory=memory[:1], **{name: part[:1] for name, part in inputs.items()})
+    assert alone["action"].shape == alone["greedy_action"].shape == (1, 3)
+assert not {"a2c", "common", "minigames"} & set(sys.modules)
+print("matched", len(sys.argv) - 1)
+"""
+
+
+def test_exported_models_give_the_trainers_outputs_without_this_project(tmp_path):
+    cases = [
+        ("CollectMineralShards", "units", 0),
+        ("FindAndDefeatZerglings", "units", 3),
+        ("MoveToBeacon", "fullyconv", 2),
+    ]
+    for name, kind, cells in cases:
+        settings = Settings(map=name, policy=kind, lstm_layers=cells, width=8, step_mul=24)
+        network = shaken(settings)
+        env, policy = MinigameVectorEnv(name, 3, step_mul=24, layers=True), Policy(network, 3)
+        (observation, _), steps, ended = env.reset(seed=0), [], np.zeros(3, bool)
+        policy.begin(~ended, env.episode_seeds)
+        while not ended.any():
+            actions = policy.act(observation)
+            steps.append(observation | policy.overlay(1) | {"next_memory": policy.memory[1]})
+            observation, _, ended, _, _ = env.step(actions)
+        np.savez(name, **{key: np.stack([step[key] for step in steps]) for key in steps[0]})
+        export(network, Checkpoint(settings, 0, 1, 1, {}), tmp_path / name)
+    names = [name for name, _, _ in cases]
+    done = subprocess.run(
+        [sys.executable, "-I", "-c", STRANGER, *names], capture_output=True, text=True
+    )
+    assert done.stdout == "matched 3\n", done.stderr
+
+
+def test_the_export_command_describes_its_model_and_overwrites_nothing(finished_run, tmp_path):
+    arguments = ("--run_dir", finished_run.run_dir, "--export", "my agent")
+    assert run("enjoy", *arguments).returncode == 0
+    text = (tmp_path / "my agent" / "README.md").read_text()
+    assert "| `units` | int16 [B, 22, 10] |" in text and "0: marine 0 moves to xy0" in text
+    assert "not empty" in run("enjoy", *arguments).stderr
