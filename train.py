@@ -39,7 +39,7 @@ def _train(flags: dict[str, Any], callback: Callback) -> tuple[Path | None, Iter
     given = read_settings(flags["config"]) if "config" in flags else {}
     given = overlay(given, {name: flags[name] for name in OPTIONS if name in flags})
     maps = find_maps(given.pop("map")) if "map" in given else []
-    one_map = {"map": maps[0]} if len(maps) == 1 else {}
+    one_map: dict[str, Any] = {"map": maps[0]} if len(maps) == 1 else {}
     if flags.get("resume"):
         if init_from:
             raise UserError("--init_from starts a new run, so it cannot go with --resume.")

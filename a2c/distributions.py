@@ -72,7 +72,7 @@ class Bumps(NamedTuple):
             pick(centres, bump) + scale * tf.math.log(roll / (1 - roll))
             for centres, roll in ((self.x, rolls[..., 1]), (self.y, rolls[..., 2]))
         )
-        column, row = (tf.cast(tf.clip_by_value(v, 0, SIZE - 1), tf.int32) for v in (x, y))
+        column, row = (tf.clip_by_value(tf.cast(v, tf.int32), 0, SIZE - 1) for v in (x, y))
         return SIZE * row + column
 
     def spread(self) -> tf.Tensor:
@@ -88,7 +88,7 @@ class Bumps(NamedTuple):
 
 
 def _pixel_mass(pixel: tf.Tensor, centre: tf.Tensor, sharpness: tf.Tensor) -> tf.Tensor:
-    """sigmoid(b) - sigmoid(a) over the pixel's edges, as a product that stays exact in the tails."""
+    """The sigmoid's rise across the pixel, as a product that stays exact in the tails."""
     edge = tf.cast(pixel, tf.float32) - centre
     first, last = pixel == 0, pixel == SIZE - 1
     below_end = tf.where(last, 1.0, tf.sigmoid((edge + 1) * sharpness))

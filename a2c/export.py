@@ -4,6 +4,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from a2c.framework import Tensors, tf
 from a2c.networks.base import Network
 from a2c.policy import ROLLS, choose, describe, forward
@@ -12,8 +14,8 @@ from minigames import records
 from minigames.units import UNIT_TYPES
 
 
-def _names(columns: object) -> str:
-    return ", ".join(getattr(columns, "names", columns))  # type: ignore[arg-type]
+def _names(columns: np.dtype | tuple[str, ...]) -> str:
+    return ", ".join(columns if isinstance(columns, tuple) else records.names_of(columns))
 
 
 _MEANINGS = {

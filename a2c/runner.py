@@ -71,7 +71,7 @@ class Runner:
         self.starts = np.ones(games, bool)
 
     def start(self, state: Arrays, quota: int, episodes_played: int = 0) -> None:
-        """Carries on from `state`. If it is empty, begins episodes past any that the run has used."""
+        """Carries on from `state`, or if it is empty begins episodes that the run has not had."""
         if state:
             self.observation = self.env.restore(state)
             for name, part in self._own_state().items():

@@ -37,7 +37,7 @@ def begin_series(
 def run_series(
     path: Path, maps: list[str], overrides: Mapping[str, Any], callback: Callback
 ) -> Iterator[Result]:
-    """Trains or resumes each map in turn, until one is stopped. `maps`, if any, must be the plan's."""
+    """Trains or resumes each map in turn, until one is stopped. Any `maps` must be the plan's."""
     with locked(path):
         plan = read_json(path / SERIES_FILE, FORMAT)
         if maps and maps != plan["maps"]:

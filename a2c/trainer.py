@@ -7,8 +7,8 @@ import time
 
 from a2c import schedule
 from a2c.learner import Learner
-from a2c.networks.base import Network, build_network
-from a2c.weights import as_player, assign, load_network, load_weights, values_of
+from a2c.networks.base import build_network
+from a2c.weights import as_player, assign, load_weights, values_of
 from a2c.workers import Team, ThreadTeam
 from common.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from common.evaluation import Evaluation, Trial, evaluate
@@ -60,8 +60,8 @@ class Trainer:
         with contextlib.suppress(_Stop):
             with contextlib.closing(self.team):
                 self._train()
-            best = load_network(load_checkpoint(self.folder.best))
-            evaluation = self._evaluate(best, Purpose.EVALUATION, self.settings.eval_episodes)
+            load_weights(self.network, load_checkpoint(self.folder.best))
+            evaluation = self._evaluate(Purpose.EVALUATION, self.settings.eval_episodes)
         self._draw_curve()
         return self._result(evaluation)
 
@@ -106,7 +106,7 @@ class Trainer:
             self._log.append(metrics.take_row(score))
 
     def _validate(self) -> float:
-        result = self._evaluate(self.network, Purpose.VALIDATION, self.settings.validation_episodes)
+        result = self._evaluate(Purpose.VALIDATION, self.settings.validation_episodes)
         if self._best_score is None or result.mean > self._best_score:
             save_checkpoint(
                 self.folder.best, self._snapshot()._replace(validation=result.summary())
@@ -120,10 +120,10 @@ class Trainer:
         self._validated = (self.metrics.steps, self.metrics.seconds)
         return result.mean
 
-    def _evaluate(self, network: Network, purpose: Purpose, episodes: int) -> Evaluation:
+    def _evaluate(self, purpose: Purpose, episodes: int) -> Evaluation:
         settings = self.settings
         trial = Trial(
-            network.map,
+            self.network.map,
             episodes,
             settings.backend,
             settings.step_mul,
@@ -132,7 +132,7 @@ class Trainer:
         )
         validating = purpose == Purpose.VALIDATION
         phase = "validating" if validating else "evaluating"
-        return evaluate(as_player(network), trial, validating, lambda: self._tell(phase))
+        return evaluate(as_player(self.network), trial, validating, lambda: self._tell(phase))
 
     def _quota(self) -> int:
         return schedule.script_quota(self.settings, self.fraction, self.metrics)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # So that it runs as a file too.
 
 from benchmarks.rerun import KINDS, Episode, Rerun
 from common import cli
@@ -81,7 +81,8 @@ def _rerun_marines(run: Rerun, seed: int) -> tuple[Outcome, Outcome]:
         np.flatnonzero(units["kind"] == KINDS["SCV"]), recorded[KINDS["SCV"]], strict=False
     ):
         units["x"][slot], units["y"][slot] = _centre(unit)
-    known, born = set(), {}
+    known: set[int] = set()
+    born: dict[int, int] = {}
     while run.loop < episode["loops"]:
         if run.sim.games["serial"][0] > len(known):  # New units take the next id of their kind.
             for unit in units[units["tag"] > 0]:

@@ -106,7 +106,7 @@ class Rerun:
         for slot in np.flatnonzero(self.units["kind"] == kind):
             tag = self.units["tag"][slot]
             self.tags = {id_: other for id_, other in self.tags.items() if other != tag}
-            _discard(self.sim.games, self.sim.units, slot)
+            _discard(self.sim.games, self.sim.units, int(slot))
 
     def is_alive(self, id_: int) -> bool:
         return id_ in self.tags and id_ not in self.gone

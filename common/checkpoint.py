@@ -34,7 +34,7 @@ def _rows(settings: Settings) -> list[str]:
 
 
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    header = checkpoint._asdict() | {
+    header: dict[str, Any] = checkpoint._asdict() | {
         "settings": vars(checkpoint.settings),
         "rows": _rows(checkpoint.settings),
     }

@@ -120,7 +120,8 @@ def describe_scores(summary: Mapping[str, Any]) -> str:
     count, published = summary["episodes"], find_map(summary["map"]).published
     text = (
         f"{summary['agent']} on {summary['map']} ({summary['label']}, backend {summary['backend']},"
-        f" step_mul {summary['step_mul']}, {count} episode{'s' * (count > 1)}, seed {summary['seed']})\n"
+        f" step_mul {summary['step_mul']}, {count} episode{'s' * (count > 1)},"
+        f" seed {summary['seed']})\n"
     )
     if summary["interval"]:
         low, high = summary["interval"]

@@ -42,8 +42,12 @@ class Episode(NamedTuple):
     score: int
 
 
-def _by_behaviour(make: type) -> dict:
-    return dataclasses.field(default_factory=lambda: {name: make() for name in BEHAVIOURS})
+def _zeros() -> dict[str, int]:
+    return dict.fromkeys(BEHAVIOURS, 0)
+
+
+def _no_scores() -> dict[str, list[int]]:
+    return {behaviour: [] for behaviour in BEHAVIOURS}
 
 
 @dataclasses.dataclass
@@ -54,9 +58,9 @@ class Metrics:
     crashes: int = 0
     seconds: float = 0.0
     scripted_games: int = 0
-    behaviour_steps: dict[str, int] = _by_behaviour(int)
-    behaviour_episodes: dict[str, int] = _by_behaviour(int)
-    windows: dict[str, list[int]] = _by_behaviour(list)
+    behaviour_steps: dict[str, int] = dataclasses.field(default_factory=_zeros)
+    behaviour_episodes: dict[str, int] = dataclasses.field(default_factory=_zeros)
+    windows: dict[str, list[int]] = dataclasses.field(default_factory=_no_scores)
     interval: dict[str, float] = dataclasses.field(default_factory=dict)  # Sums since the last row.
     reported_steps: int = 0
 

@@ -10,7 +10,7 @@ import numpy as np
 from common.agent import Agent
 from common.storage import DamagedFile, Format, read_archive, write_archive
 from minigames.maps import Map
-from minigames.records import PLAYER, SCENE, SIZE, Arrays, Observation, plain, rows_of
+from minigames.records import PLAYER, SCENE, SIZE, Arrays, Observation, names_of, plain, rows_of
 from minigames.units import UNIT_TYPES
 
 FORMAT = Format("replay", 1, 256 * 2**20)
@@ -20,8 +20,8 @@ HEAT_LEVELS = 31
 # Each array's shape after its first axis; None is the number of rows. Names ending in "_ends"
 # cut the array before them into frames. There is one more frame than there are steps.
 _SHAPES: dict[str, tuple[int | None, ...]] = {
-    "players": (len(PLAYER),),
-    "units": (len(SCENE),),
+    "players": (len(names_of(PLAYER)),),
+    "units": (len(names_of(SCENE)),),
     "units_ends": (),
     "visibility": (SIZE, SIZE),
     "actions": (3,),

@@ -49,7 +49,7 @@ def check_vacant(path: Path) -> None:
     """A trainer that was killed in its first instant leaves only files that do not count."""
     if path.exists() and any(not f.name.startswith((_LOCK, ".partial-")) for f in path.iterdir()):
         raise UserError(
-            f"{path} is not empty. Add --resume to continue a run there, or choose another --run_dir."
+            f"{path} is not empty. Add --resume to continue there, or use another --run_dir."
         )
 
 

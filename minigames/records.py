@@ -20,6 +20,10 @@ def _columns(kind: str, names: str) -> np.dtype:
     return record(**dict.fromkeys(names.split(), kind))
 
 
+def names_of(columns: np.dtype) -> tuple[str, ...]:
+    return columns.names or ()
+
+
 def as_bytes(array: np.ndarray) -> np.ndarray:
     """A view [B, bytes] of an array [B, ...]. It copies faster than records, and saves as is."""
     return array.reshape(len(array), -1).view(np.uint8)

@@ -10,6 +10,7 @@ import numpy as np
 
 from minigames import rng
 from minigames.compiled import compiled
+from minigames.functions import NO_OP
 from minigames.maps import Map
 from minigames.records import (
     LAST_ORDER,
@@ -20,6 +21,7 @@ from minigames.records import (
     Observation,
     Record,
     as_bytes,
+    names_of,
     rows_of,
 )
 
@@ -90,8 +92,10 @@ class ScriptedPlayer:
         self._script = importlib.import_module(f"scripted.{spec.rules}")
         self._step_mul = step_mul
         self.memories = np.zeros(games, self._script.MEMORY)
+        self._no_op = [row.function for row in spec.rows].index(NO_OP)
+        self._games = np.arange(games)
         self._all = np.ones(games, bool)
-        self._no_marines = np.zeros((games, 0, len(MARINE_ESTIMATE)), np.float32)
+        self._no_marines = np.zeros((games, 0, len(names_of(MARINE_ESTIMATE))), np.float32)
         self._no_minimap = np.zeros((games, 0, 0, 0), np.int16)
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
@@ -99,7 +103,7 @@ class ScriptedPlayer:
         _seed(self.memories, which, seeds)
 
     def act(self, observation: Observation, which: np.ndarray | None = None) -> np.ndarray:
-        """Games outside `which` cost nothing, and get zeros."""
+        """Games outside `which` cost nothing, and their actions mean nothing."""
         actions = np.zeros((len(self.memories), 3), np.int32)
         _batched(self._script)(
             self._all if which is None else which,
@@ -114,6 +118,9 @@ class ScriptedPlayer:
             self.memories,
             actions,
         )
+        # A click can miss, and the game would ignore the row: the policy must not learn to copy it.
+        offered = observation["available"][self._games, actions[:, 0]]
+        actions[offered == 0, 0] = self._no_op
         return actions
 
     def overlay(self, game: int) -> Arrays:

@@ -56,7 +56,7 @@ def _most_at_risk(units: np.ndarray) -> int:
 
 @helper
 def _retreat(units: np.ndarray) -> int:
-    """Straight back, to a pixel without a marine: a move onto one would be an order to follow it."""
+    """Straight back, to a pixel without a marine."""
     x, y = centre(units, ROACH)
     target = 0
     for unit in units:

@@ -14,7 +14,7 @@ from minigames.compiled import helper
 from minigames.geometry import PIXELS_PER_UNIT, distance_to_segment, length, pixel_of, target_at
 from minigames.records import Record, record
 from minigames.tracking import MARINE_SPEED, REMEMBERED_ORDERS, destination, path_of
-from minigames.units import SHARD, SHARD_REACH
+from minigames.units import SHARD_REACH
 from scripted import tsp
 from scripted.player import Sight
 
@@ -272,7 +272,7 @@ def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
 
 def routes(memory: Record) -> np.ndarray:
     """The plan as line segments [n, 2 ends, xy], for the viewer."""
-    segments = []
+    segments: list[tuple] = []
     for route in memory["search"]["best"]["routes"]:
         stops = route["stops"][: route["count"]]
         points = [(route["x"], route["y"]), *zip(stops["at_x"], stops["at_y"], strict=True)]

@@ -15,7 +15,7 @@ from minigames.records import Record, record
 
 MAX_STOPS = 20
 
-# A stop at (x, y) is visited at (at_x, at_y), within its reach. A route turns only at its `corner`s.
+# A stop at (x, y) is visited at (at_x, at_y), within its reach. Routes turn only at `corner`s.
 STOP = record(x="f4", y="f4", reach="f4", at_x="f4", at_y="f4", id="i4", corner="i4")
 # A walker is free to leave (x, y) after `delay`, in units of length like `finish`.
 ROUTE = record(x="f4", y="f4", delay="f4", finish="f4", count="i4", stops=(STOP, (MAX_STOPS,)))

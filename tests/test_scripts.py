@@ -10,6 +10,7 @@ from common.evaluation import Player, Trial, evaluate
 from minigames import rng
 from minigames.compiled import compiled
 from minigames.maps import MAPS
+from minigames.vector import MinigameVectorEnv
 from scripted import tsp
 from scripted.player import ScriptedPlayer
 
@@ -107,6 +108,17 @@ def test_each_script_plays_well(name, episodes, mean, worst):
 @pytest.mark.parametrize(("step_mul", "worst"), [(1, 170), (2, 170), (32, 75)])
 def test_the_tsp_script_never_stalls_at_other_paces(step_mul, worst):
     assert min(scores("CollectMineralShards", 20, step_mul)) >= worst
+
+
+@pytest.mark.parametrize("name", ["DefeatRoaches", "DefeatZerglingsAndBanelings", "BuildMarines"])
+def test_a_script_takes_only_available_rows(name):
+    env, script = MinigameVectorEnv(name, 64), ScriptedPlayer(MAPS[name], 64, 8)
+    (observation, _), ended = env.reset(seed=0), np.ones(64, bool)
+    for _ in range(400):
+        script.begin(ended, env.episode_seeds)
+        actions = script.act(observation)
+        assert observation["available"][np.arange(64), actions[:, 0]].all()
+        observation, _, ended, _, _ = env.step(actions)
 
 
 def test_an_episode_is_the_same_however_many_are_played():

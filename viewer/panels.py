@@ -24,7 +24,8 @@ def draw_header(surface: pygame.Surface, box: pygame.Rect, moment: Moment) -> No
     write(surface, track.map, 1.3 * em, bold=True, topleft=box.topleft)
     about = f"{track.agent} · {track.label} · step_mul {track.step_mul}"
     if player["supply_cap"]:
-        about += f" · {player['minerals']} minerals · supply {player['supply_used']}/{player['supply_cap']}"
+        about += f" · {player['minerals']} minerals"
+        about += f" · supply {player['supply_used']}/{player['supply_cap']}"
     write(surface, about, 0.9 * em, paint.FAINT, topleft=(box.left, box.top + 1.7 * em))
     write(surface, str(player["score"]), 2.4 * em, paint.CRYSTAL, True, topright=box.topright)
     clock = f"{_clock(moment.loop)} / {_clock(track.loops)}"

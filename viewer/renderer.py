@@ -13,14 +13,14 @@ def natural_size(tracks: list[Track]) -> tuple[int, int]:
 
 
 class _Pane:
-    """One track's share of the picture. The panels go beside the board if there is room, or below."""
+    """One track's share of the picture. The panels go beside the board, or below it."""
 
     def __init__(self, track: Track, box: pygame.Rect) -> None:
         wide = box.width > 1.35 * box.height
         self._em = em = (
             min(box.width / 66, box.height / 36) if wide else min(box.width / 38, box.height / 44)
         )
-        left, top, width, height = box.inflate(-2 * em, -2 * em)
+        left, top, width, height = map(float, box.inflate(-2 * em, -2 * em))
         self._header = pygame.Rect(left, top, width, 3.2 * em)
         top, height = top + 3.6 * em, height - 3.6 * em
         heat = "heat" in track.arrays

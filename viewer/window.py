@@ -53,7 +53,7 @@ class Window:
             for event in pygame.event.get():
                 self._handle(event)
             if not (self._paused or self._seeking):
-                self._seek(self._loop + seconds * _LOOPS_PER_SECOND * _SPEEDS[self._speed])
+                self.seek(self._loop + seconds * _LOOPS_PER_SECOND * _SPEEDS[self._speed])
             self.draw()
         pygame.display.quit()
 
@@ -76,7 +76,7 @@ class Window:
         self._renderer = Renderer(self._tracks, (width, height - _CONTROLS_HEIGHT))
         self._seek_bar = pygame.Rect(16, height - _CONTROLS_HEIGHT + 4, width - 32, 8)
 
-    def _seek(self, loop: float) -> None:
+    def seek(self, loop: float) -> None:
         self._loop = min(max(loop, 0), last_loop(self._tracks))
 
     def _handle(self, event: pygame.event.Event) -> None:
@@ -88,7 +88,7 @@ class Window:
             on_bar = self._seek_bar.inflate(16, 20).collidepoint(event.pos)
             self._seeking = on_bar and event.type == pygame.MOUSEBUTTONDOWN
         if self._seeking and hasattr(event, "pos"):
-            self._seek(
+            self.seek(
                 (event.pos[0] - self._seek_bar.left)
                 / self._seek_bar.width
                 * last_loop(self._tracks)
@@ -101,13 +101,13 @@ class Window:
             self._paused = not self._paused
         elif key in (pygame.K_LEFT, pygame.K_RIGHT):
             step_mul, self._paused = self._tracks[0].step_mul, True
-            self._seek((self._loop // step_mul + (1 if key == pygame.K_RIGHT else -1)) * step_mul)
+            self.seek((self._loop // step_mul + (1 if key == pygame.K_RIGHT else -1)) * step_mul)
         elif key in (pygame.K_UP, pygame.K_DOWN):
             self._speed = min(
                 max(self._speed + (1 if key == pygame.K_UP else -1), 0), len(_SPEEDS) - 1
             )
         elif key == pygame.K_HOME:
-            self._seek(0)
+            self.seek(0)
         elif key == pygame.K_n:
             self._episode += 1
             self._tracks, self._loop = self._episodes(self._episode), 0.0

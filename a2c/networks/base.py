@@ -11,11 +11,11 @@ from a2c.framework import Tensors, keras, tf
 from common.defaults import POLICIES
 from common.settings import Settings
 from minigames.maps import find_map
-from minigames.records import PLAYER
+from minigames.records import PLAYER, names_of
 from minigames.spaces import observation_space
 
 SUMMARY_SIZE = 64
-_LOOP_COLUMN = list(PLAYER.names or ()).index("loop")
+_LOOP_COLUMN = names_of(PLAYER).index("loop")
 
 
 class Heads(NamedTuple):

@@ -4,7 +4,8 @@ docs/networks.md lists where it departs from the paper, to be quick on a CPU.
 """
 
 import math
-import os
+
+import numpy as np
 
 from a2c.distributions import Grids
 from a2c.framework import Tensors, keras, tf
@@ -16,7 +17,19 @@ from minigames.units import ENEMY, NEUTRAL, OWN, UNIT_TYPES
 _POOL = 4
 _LOCKED_ROWS = 24  # With a locked camera, the screen's other rows lie outside the map.
 _OUTSIDE_LOGIT = -8.0
-BIAS = float(os.environ.get("BIAS", 1))
+
+
+def _halo(layer: tf.Tensor) -> tf.Tensor:
+    """A fixed, wide blur [B, y, x]: 1 at a lone unit, falling evenly to -1 some 16 pixels away.
+
+    The convolutions reach three pixels, so without this they cannot tell near shards from far.
+    """
+    down, across = (
+        np.exp(-np.square((np.arange(n)[:, None] - np.arange(n)) / 8)).astype(np.float32)
+        for n in layer.shape[1:]
+    )
+    blur = tf.einsum("ry,byc->brc", down, tf.einsum("byx,xc->byc", layer, across))
+    return 1 - tf.sqrt(-tf.math.log(tf.clip_by_value(blur, math.exp(-4), 1)))
 
 
 class FullyConv(Network):
@@ -72,11 +85,11 @@ class FullyConv(Network):
                 [*(tf.cast(categories == value, tf.float32) for value in values), *others], -1
             )
 
-        visibility, _, type_id, selected, health, density = layers("screen")
+        visibility, owner, type_id, selected, health, density = layers("screen")
         type_ids = [UNIT_TYPES[kind].type_id for kind in self.map.kinds]
-        screen = planes(
-            type_id, type_ids, [1 - visibility / 2, selected, health / 255, density / 2]
-        )
+        unselected = tf.cast(owner == OWN, tf.float32) * (1 - selected)
+        others = [1 - visibility / 2, selected, health / 255, density / 2]
+        screen = planes(type_id, type_ids, [*others, _halo(selected), _halo(unselected)])
         visibility, owner, selected, camera = layers("minimap")
         minimap = planes(owner, [OWN, NEUTRAL, ENEMY], [1 - visibility / 2, selected, 1 - camera])
         player = tf.cast(observation["player"], tf.float32)
@@ -103,9 +116,7 @@ class FullyConv(Network):
             part = tf.transpose(self.spatial[name](body[name]), [0, 3, 1, 2])
             logits += tf.pad(part, margins, constant_values=outside)
         whole = tf.concat([summary, features["numbers"]], 1)
-        by_row, by_column = tf.unstack(
-            tf.reshape(BIAS * self.lines(whole), [-1, 2, 2, SIZE]), axis=2
-        )
+        by_row, by_column = tf.unstack(tf.reshape(self.lines(whole), [-1, 2, 2, SIZE]), axis=2)
         logits += by_row[..., None] + by_column[..., None, :]
         return Heads(
             self.base(whole),

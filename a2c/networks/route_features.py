@@ -1,4 +1,4 @@
-"""Features for two tracked marines: one token a shard, seen from where the selected one can next turn.
+"""Features for two tracked marines: a token a shard, seen from the selected one's next turn.
 
 They describe distances and crowding. Nothing here orders the shards or plans a route.
 """

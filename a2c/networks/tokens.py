@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from a2c.framework import Tensors, tf
+from minigames.records import names_of
 
 
 class Vector(NamedTuple):
@@ -53,7 +54,7 @@ class Axes(NamedTuple):
 
 
 def axes_toward(offset: Vector, side: Vector) -> Axes:
-    """Axes along `offset`, mirrored to put `side` across them: turned or mirrored games look alike."""
+    """Axes along `offset`, with `side` across them, so turned or mirrored games look alike."""
     along = offset.times(1 / offset.length())
     across = Vector(-along.y, along.x)
     # Not at zero, where sides in line with the offset would leave the choice to rounding.
@@ -63,7 +64,7 @@ def axes_toward(offset: Vector, side: Vector) -> Axes:
 def columns(table: tf.Tensor, names: np.dtype) -> SimpleNamespace:
     """The named columns of a table [B, column] or [B, N, column], as floats [B] or [N, B]."""
     parts = tf.unstack(tf.transpose(tf.cast(table, tf.float32)))
-    return SimpleNamespace(**dict(zip(names.names or (), parts, strict=True)))
+    return SimpleNamespace(**dict(zip(names_of(names), parts, strict=True)))
 
 
 def flag(condition: tf.Tensor) -> tf.Tensor:

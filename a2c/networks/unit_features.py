@@ -1,4 +1,4 @@
-"""Features for the maps without tracked marines: a token a unit, and tokens for patches of ground."""
+"""Features for the maps without tracked marines: tokens for units and patches of ground."""
 
 from types import SimpleNamespace
 

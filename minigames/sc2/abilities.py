@@ -2,7 +2,7 @@
 
 from minigames import functions as fn
 
-# By screen or quick function: the general id that pysc2 sends, then the specific ones it stands for.
+# By screen or quick function: the general id that pysc2 sends, then any specific one.
 ABILITIES = {
     fn.ATTACK_SCREEN: (3674, 23),
     fn.MOVE_SCREEN: (3794, 16),

@@ -6,7 +6,7 @@ import numpy as np
 from s2clientprotocol import error_pb2 as results
 
 from minigames import functions as fn
-from minigames.records import CALL
+from minigames.records import CALL, names_of
 from minigames.sc2.abilities import FUNCTION_OF
 from minigames.sim.calls import apply_calls, command_in_world, offered_functions
 from minigames.units import OWN, STATS
@@ -92,7 +92,11 @@ def _make_call(match: Any, fields: tuple[int, ...]) -> int:
     sim = match.sim
     if not offered_functions(sim.games, sim.units) & fn.BIT[fields[0]]:
         return results.NotSupported
-    apply_calls(sim.games, sim.units, np.array([(*fields, *[0] * (len(CALL) - len(fields)))], CALL))
+    apply_calls(
+        sim.games,
+        sim.units,
+        np.array([(*fields, *[0] * (len(names_of(CALL)) - len(fields)))], CALL),
+    )
     return results.Success
 
 

@@ -46,13 +46,13 @@ class RealGames:
         self._restarts = 0
 
     def start(self, which: np.ndarray, seeds: np.ndarray) -> None:
-        waiting = list(np.flatnonzero(which))
+        waiting = np.flatnonzero(which).tolist()
         for _ in range(_LAUNCH_ATTEMPTS):
             for game in waiting:
                 # The game takes a seed only at its launch.
                 if game not in self._workers or self._next_seeds[game] != seeds[game]:
                     self._drop(game)
-                    self._workers[game] = Worker(self._spec, int(seeds[game]))
+                    self._workers[game] = Worker(*self._spec, int(seeds[game]))
                 self._next_seeds[game] = episode_seeds.advance(seeds[game], 1)
                 self._workers[game].send("reset")
             for game in waiting:

@@ -84,7 +84,8 @@ def install_simulator(folder: Path) -> None:
     program.parent.mkdir(parents=True, exist_ok=True)
     # -I and the explicit path keep the client's own Python settings and folder out of the server.
     root = str(Path(__file__).resolve().parents[2])
-    code = "import sys; sys.path.insert(0, sys.argv.pop(1)); from minigames.sc2.server import main; main()"
+    code = "import sys; sys.path.insert(0, sys.argv.pop(1))"
+    code += "; from minigames.sc2.server import main; main()"
     launch = shlex.join([sys.executable, "-I", "-c", code, root])
     program.write_text(
         f'#!/bin/sh\n# {SIMULATOR_NAME}, not StarCraft II.\nexec {launch} "$@"\n', "utf-8"

@@ -96,7 +96,7 @@ class Observer:
     def _write_actions(self, reply: Any) -> None:
         match = self._match
         for action in match.done:
-            # pysc2 cannot turn a raw action back into a feature-layer call, and raises if it sees one.
+            # pysc2 raises if it has to turn a raw action back into a feature-layer call.
             if not (action.HasField("action_raw") and self._screen.size):
                 reply.actions.append(action)
         for ability, result in match.refused:

@@ -23,7 +23,7 @@ _MAX_MESSAGE = 2**26
 def _converse(
     connection: socket.socket, origin: str, answer: Callable[[bytes], bytes | None]
 ) -> bool:
-    """Says whether a client got in. Driving the protocol by hand spares a thread switch a message."""
+    """Says whether a client got in. Driving the protocol by hand spares thread switches."""
     protocol = ServerProtocol(
         origins=[None, Origin(origin)], max_size=_MAX_MESSAGE
     )  # No web pages.

@@ -84,7 +84,7 @@ def _short(tag: int) -> int:
 def read_scene(raw: Any) -> list[tuple[float, ...]]:
     """SCENE rows from the protocol's raw data."""
     places = {unit.tag: (unit.pos.x, unit.pos.y) for unit in raw.units}
-    rows = []
+    rows: list[tuple[float, ...]] = []
     for unit, kind in zip(
         raw.units, _kinds(np.array([u.unit_type for u in raw.units], int)), strict=True
     ):

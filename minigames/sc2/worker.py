@@ -34,7 +34,7 @@ def _follow_parent(scratch: str) -> None:
     os._exit(1)
 
 
-def _serve(connection: Connection, scratch: str, spec: Any, seed: int) -> None:
+def _serve(connection: Connection, scratch: str, arguments_of_game: tuple) -> None:
     """Each request names a method of the game. Each reply is (error, result)."""
     if hasattr(os, "setsid"):
         os.setsid()  # Ctrl-C is for the parent, which first finishes its step and saves.
@@ -44,7 +44,7 @@ def _serve(connection: Connection, scratch: str, spec: Any, seed: int) -> None:
     try:
         from minigames.sc2.game import Game
 
-        game = Game(*spec, seed)
+        game = Game(*arguments_of_game)
         while True:
             name, *arguments = connection.recv()
             connection.send((None, getattr(game, name)(*arguments)))
@@ -55,12 +55,12 @@ def _serve(connection: Connection, scratch: str, spec: Any, seed: int) -> None:
 
 
 class Worker:
-    def __init__(self, spec: Any, seed: int) -> None:
+    def __init__(self, *arguments_of_game: Any) -> None:
         context = multiprocessing.get_context("spawn")
         self._scratch = tempfile.mkdtemp(prefix="sc2-a2c-")
         self._connection, theirs = context.Pipe()
         self._process = context.Process(
-            target=_serve, args=(theirs, self._scratch, spec, seed), daemon=True
+            target=_serve, args=(theirs, self._scratch, arguments_of_game), daemon=True
         )
         self._process.start()
         theirs.close()

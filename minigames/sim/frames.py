@@ -16,7 +16,10 @@ from minigames.units import MARINE, OWN, SCV, STATS
 
 @helper
 def build_progress(unit: Record) -> float:
-    return np.float32(1 - unit.unbuilt / STATS[unit.kind].build_time) if unit.unbuilt else 1.0
+    """Rounded to float32, as the protocol would."""
+    return (
+        float(np.float32(1 - unit.unbuilt / STATS[unit.kind].build_time)) if unit.unbuilt else 1.0
+    )
 
 
 @helper

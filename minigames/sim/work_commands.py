@@ -15,8 +15,8 @@ from minigames.units import (
     COMMAND_CENTER,
     DEPOT,
     FIELD,
-    OWN,
     MARINE,
+    OWN,
     REFINERY,
     SCV,
     STATS,
@@ -126,7 +126,7 @@ def _return_cargo(game: Record, units: np.ndarray, worker: Record, queued: bool)
 def work_command(
     game: Record, units: np.ndarray, function: int, queued: bool, x: float, y: float, target: int
 ) -> bool:
-    """Carries out the economy's part of a command. Says whether that was the whole of it."""
+    """Carries out the economy's part of a command. Says whether that was all of it."""
     product = int(fn.PRODUCT[function])
     if product and STATS[product].speed > 0:
         _train(game, units, product)
@@ -134,7 +134,9 @@ def work_command(
         _build(game, units, product, queued, x, y)
     verb = _work_on(units, target)
     smart = function == fn.SMART_SCREEN
-    sent_to_work = verb != state.IDLE and smart or (function == fn.GATHER and verb == state.GATHER)
+    sent_to_work = (verb != state.IDLE and smart) or (
+        function == fn.GATHER and verb == state.GATHER
+    )
     for unit in units[: game.used]:
         if not unit.selected:
             continue

@@ -1,4 +1,4 @@
-"""What DefeatRoaches and DefeatZerglingsAndBanelings share: two sides that line up for each wave."""
+"""What DefeatRoaches and DefeatZerglingsAndBanelings share: sides that line up for each wave."""
 
 import numpy as np
 

@@ -1,0 +1,119 @@
+"""Stored files: those of the first release still open, and damaged ones are named as such."""
+
+import json
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import a2c
+from a2c.series import run_series
+from common import checkpoint, replay
+from common.checkpoint import load_checkpoint
+from common.metrics_log import read_rows
+from common.replay import load_replay
+from common.settings import Settings
+from common.settings_file import read_settings, write_settings
+from common.storage import read_archive, write_archive
+from minigames.errors import UserError
+from minigames.sc2.tape import read_tape
+from tests.helpers import FIXTURES, same_arrays
+
+RUN = FIXTURES / "series-v1" / "CollectMineralShards"
+(REPLAY,) = (RUN / "replays").iterdir()
+shared_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def test_a_stopped_series_of_version_1_resumes(tmp_path):
+    series = shutil.copytree(RUN.parent, tmp_path / "series")
+    result = next(iter(run_series(series, [], {}, lambda _: False)))
+    assert result.finished and result.steps == 216
+    assert read_rows(series / RUN.name / "metrics.csv")[:2] == read_rows(RUN / "metrics.csv")[:2]
+
+
+def test_replays_of_version_1_open():
+    (track,) = load_replay(REPLAY)
+    assert (track.map, track.steps, len(track.units(0))) == ("CollectMineralShards", 12, 22)
+    tape = read_tape((FIXTURES / "server-v1.SC2Replay").read_bytes())
+    assert (tape.map, tape.frames[-1]["loop"]) == ("MoveToBeacon", 1920)
+
+
+def test_games_saved_under_other_rules_start_afresh_and_the_rest_is_kept(tmp_path, caplog):
+    run = shutil.copytree(RUN, tmp_path / "run")
+    path = max(run.glob("checkpoint-*.npz"))
+    saved = load_checkpoint(path)
+    checkpoint.save_checkpoint(path, saved._replace(rules_version=0, games={"games": np.zeros(3)}))
+    assert a2c.resume(run).steps == 216 and "start afresh" in caplog.text
+
+
+@shared_folder
+@given(data=st.data(), is_replay=st.booleans())
+def test_a_cut_or_corrupt_file_is_refused_or_unharmed(tmp_path, data, is_replay):
+    source, kind = (REPLAY, replay.FORMAT) if is_replay else (RUN / "best.npz", checkpoint.FORMAT)
+    content = bytearray(source.read_bytes())
+    place = data.draw(st.integers(0, len(content) - 1))
+    (tmp_path / "cut").write_bytes(content[:place])
+    with pytest.raises(UserError, match="cut short"):
+        read_archive(tmp_path / "cut", kind)
+    content[place] ^= 0xFF
+    (tmp_path / "flipped").write_bytes(content)
+    try:
+        _, arrays = read_archive(tmp_path / "flipped", kind)
+    except UserError:
+        return
+    assert same_arrays(arrays, read_archive(source, kind)[1])
+
+
+def test_foreign_newer_oversized_and_pickled_files_are_refused(tmp_path):
+    path = tmp_path / "file"
+    with pytest.raises(UserError, match="not an sc2-a2c checkpoint"):
+        load_checkpoint(REPLAY)
+    write_archive(path, checkpoint.FORMAT._replace(version=99), {}, {})
+    with pytest.raises(UserError, match=r"format 99.*Upgrade"):
+        load_checkpoint(path)
+    header, arrays = read_archive(REPLAY, replay.FORMAT)
+    write_archive(path, replay.FORMAT, header, arrays | {"0/actions": arrays["0/actions"][:-1]})
+    with pytest.raises(UserError, match="do not fit"):
+        load_replay(path)
+    write_archive(
+        path, replay.FORMAT, header, {"big": np.zeros(replay.FORMAT.max_bytes + 1, np.uint8)}
+    )
+    with pytest.raises(UserError, match="over 256 MB"):
+        load_replay(path)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("header.json", json.dumps(header))
+        with archive.open("0/actions.npy", "w") as file:
+            np.save(file, np.array([print], object))
+    with pytest.raises(UserError, match="damaged"):
+        load_replay(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_settings_survive_notepad(tmp_path, encoding):
+    path, original = tmp_path / "settings.toml", Settings(map="movetobeacon", timesteps="2e6")
+    write_settings(path, original)
+    text = (
+        path.read_text()
+        .replace("2000000", "2_000_000  # déjà vu")
+        .replace("MoveToBeacon", "movetobeacon")
+    )
+    path.write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    assert Settings(**read_settings(path)) == original
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("gama = 0.9", "Did you mean gamma"),
+        ("lr = 1\nlr = 0.1", "line 2"),
+        ("seed = true", "seed must be a whole number"),
+        ("format_version = 2", "Upgrade"),
+    ],
+)
+def test_a_bad_settings_file_is_refused_by_name(tmp_path, text, cause):
+    (tmp_path / "settings.toml").write_text(text)
+    with pytest.raises(UserError, match=cause):
+        read_settings(tmp_path / "settings.toml")

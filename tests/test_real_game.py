@@ -1,0 +1,170 @@
+"""The sc2 backend, through the real pysc2 client, with our server as the game."""
+
+import contextlib
+import os
+import random
+import signal
+import subprocess
+
+import numpy as np
+import psutil
+import pytest
+
+import a2c
+from common.chance import RandomAgent
+from common.metrics_log import read_rows
+from common.run_folder import RunFolder
+from minigames.maps import MAPS
+from minigames.vector import MinigameVectorEnv
+from scripted.player import ScriptedPlayer
+from tests.helpers import TINY, assert_refused, command, flags, run, run_json, same_arrays, wait_for
+
+REAL = TINY | dict(
+    backend="sc2",
+    num_agents=1,
+    num_scripts=1,
+    validations=1,
+    validation_episodes=1,
+    eval_episodes=1,
+)
+
+
+def family(process):
+    """The workers and the games under a process, each with a live parent."""
+    found = {"workers": [], "games": []}
+    for child in process.children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            line = " ".join(child.cmdline())
+            if "spawn_main" in line or "-listen" in line:
+                found["games" if "-listen" in line else "workers"].append(child)
+    return found
+
+
+def all_gone(processes):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in processes)
+
+
+@pytest.mark.parametrize("name", MAPS)
+def test_both_backends_give_the_same_observations_and_rewards_for_three_episodes(game, name):
+    """Marines that stop at the map's edge, and every building, stand on pixel boundaries."""
+    step_mul = 8 if MAPS[name].loops < 2000 else 32
+    sim = MinigameVectorEnv(name, 1, "sim", step_mul, layers=True)
+    script, chance = ScriptedPlayer(sim.map, 1, step_mul), RandomAgent(1)
+    with contextlib.closing(MinigameVectorEnv(name, 1, "sc2", step_mul, layers=True)) as real:
+        observation, _ = sim.reset(seed=5)
+        assert same_arrays(observation, real.reset(seed=5)[0])
+        for agent in (script, chance, script):
+            agent.begin(np.ones(1, bool), sim.episode_seeds)
+            ended = [False]
+            while not ended[0]:
+                actions = agent.act(observation)
+                observation, rewards, ended, _, info = sim.step(actions)
+                theirs, their_rewards, their_ended, broken, their_info = real.step(actions)
+                assert not broken and (rewards, ended) == (their_rewards, their_ended)
+                assert same_arrays(observation, theirs)
+            assert same_arrays(info["final_obs"][0], their_info["final_obs"][0])
+        assert real.backend.label == "simulated, through pysc2"
+
+
+def test_the_first_steps_reward_is_zeroed_on_both(game):
+    """At this pace the opening attack, which needs no selection, kills something in one step."""
+    for backend in ("sim", "sc2"):
+        with contextlib.closing(MinigameVectorEnv("DefeatRoaches", 1, backend, 200)) as env:
+            observation, _ = env.reset(seed=0)
+            observation, rewards, *_ = env.step(ScriptedPlayer(env.map, 1, 200).act(observation))
+            assert observation["player"][0, 1] > 0 and rewards == [0]
+
+
+def test_a_trained_agent_scores_the_same_on_both_and_its_replays_play(game, finished_run, tmp_path):
+    arguments = ("--run_dir", finished_run.run_dir, "--episodes", 3)
+    real = run_json("enjoy", *arguments, "--backend", "sc2", "--save_replay", "ours.replay")
+    assert real["scores"] == finished_run.evaluation["scores"] and "simulated" in real["label"]
+    (saved,) = (tmp_path / "replays").glob("*.SC2Replay")
+    for replay in (saved, "ours.replay"):
+        assert run_json("enjoy", "--replay", replay)["scores"] == real["scores"][:1]
+    (tmp_path / "cut.SC2Replay").write_bytes(saved.read_bytes()[:300])
+    assert_refused(run("enjoy", "--backend", "sc2", "--replay", "cut.SC2Replay"), "could not play")
+
+
+def test_a_trained_agent_plays_in_an_ordinary_pysc2_run_loop(game, finished_run):
+    from pysc2_evolved.env import run_loop, sc2_env
+
+    from a2c.pysc2_agent import TrainedAgent
+    from minigames import seeds
+
+    seed = int(seeds.first_seeds(seeds.Purpose.EVALUATION, 0, 1)[0])
+    agent = TrainedAgent(finished_run.run_dir, seed)
+    with sc2_env.SC2Env(
+        players=[sc2_env.Agent(sc2_env.Race.terran)], random_seed=seed, **agent.env_options
+    ) as env:
+        run_loop.run_loop([agent], env, max_episodes=3)
+    assert agent.reward == sum(finished_run.evaluation["scores"]) > 0
+
+
+def test_a_run_completes_though_20_games_or_workers_are_killed(game, tmp_path):
+    dice, killed, everyone = random.Random(0), [], []
+
+    def kill(progress):
+        found = family(psutil.Process())
+        everyone.extend(found["workers"] + found["games"])
+        if progress.phase == "training" and progress.updates % 2 and len(killed) < 20:
+            assert not any(
+                "tensorflow" in m.path
+                for w in found["workers"]
+                if hasattr(w, "memory_maps")
+                for m in w.memory_maps()
+            )
+            for victim in found[dice.choice(["games", "workers"])]:
+                victim.kill()
+                killed.append(victim)
+
+    result = a2c.train(a2c.Settings(**REAL | {"timesteps": 400}), "run", callback=kill)
+    last = read_rows(tmp_path / "run" / "metrics.csv")[-1]
+    assert result.finished and len(killed) == last["crashes"] == 20
+    assert result.episodes == 2 * ((200 - 4 * 19 - 1) // 12)  # Only those after the last kill.
+    wait_for(lambda: all_gone(everyone), 10)
+
+
+def test_a_hung_game_is_restarted_and_past_the_bound_the_run_saves_and_says_why(
+    game, tmp_path, monkeypatch
+):
+    run_json("enjoy", "--backend", "sc2", "--agent", "random", "--map", "MoveToBeacon")  # Compiles.
+    monkeypatch.setenv("TIMEOUT_SECONDS", "4")
+    hung = []
+
+    def hang(progress):
+        if progress.phase == "training":
+            hung.append(family(psutil.Process())["games"][0])
+            hung[-1].suspend()
+
+    with pytest.raises(a2c.UserError, match=r"max_restarts \(1\).*timed out"):
+        a2c.train(a2c.Settings(**REAL | {"max_restarts": 1}), "run", callback=hang)
+    assert RunFolder(tmp_path / "run").latest().steps == 16
+    wait_for(lambda: all_gone(hung), 10)
+    monkeypatch.delenv("TIMEOUT_SECONDS")
+    assert a2c.resume("run").finished
+
+
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL", "SIGTERM while starting"])
+def test_stopping_leaves_no_process(game, tmp_path, stop):
+    arguments = [*flags(REAL | {"timesteps": 10**9}), "--run_dir", "run"]
+    metrics = tmp_path / "run" / "metrics.csv"
+    with subprocess.Popen(
+        command("train", *arguments), stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as trainer:
+        process = psutil.Process(trainer.pid)
+        wait_for(
+            lambda: (
+                family(process)["games"]
+                if "starting" in stop
+                else metrics.exists() and read_rows(metrics)
+            )
+        )
+        children = process.children(recursive=True)
+        number = getattr(signal, stop.split()[0])
+        (os.killpg if number == signal.SIGINT else os.kill)(
+            trainer.pid, number
+        )  # As a terminal does.
+        assert "Traceback" not in trainer.communicate(timeout=30)[1]
+    wait_for(lambda: all_gone(children), 10)

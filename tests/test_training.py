@@ -1,0 +1,254 @@
+"""Training through the Python API: learning, counting, resuming and every setting's effect."""
+
+import csv
+import functools
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
+
+import a2c
+from a2c import Settings, UserError
+from a2c.networks.units import UnitsNetwork
+from common.checkpoint import load_checkpoint, save_checkpoint
+from common.metrics import COLUMNS
+from common.metrics_log import read_rows
+from common.run_folder import RunFolder
+from common.settings import OPTIONS
+from minigames.sim.backend import Simulator
+from tests.helpers import ROOT, TINY, final_weights, run_json, same_arrays
+
+SHARDS = TINY | {"map": "CollectMineralShards"}
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """Runs this short take far longer to compile with XLA than to run without it."""
+    monkeypatch.setattr(UnitsNetwork, "use_xla", False)
+
+
+def train(name, callback=None, init_from=None, **changes):
+    return a2c.train(Settings(**TINY | changes), name, callback=callback, init_from=init_from)
+
+
+def curve(run_dir):
+    timeless = [name for name in COLUMNS if "second" not in name]
+    return [[row[name] for name in timeless] for row in read_rows(RunFolder(run_dir).metrics)]
+
+
+def tensorboard_steps(run_dir):
+    (path,) = RunFolder(run_dir).tensorboard.iterdir()
+    return [event.step for event in LegacyEventFileLoader(str(path)).Load() if event.summary.value]
+
+
+@pytest.mark.parametrize("scripts", [32, 0])
+def test_a_short_training_learns_move_to_beacon(scripts):
+    settings = Settings(
+        map="MoveToBeacon",
+        timesteps=150_000,
+        num_scripts=scripts,
+        num_agents=128 - scripts,
+        validations=1,
+        eval_episodes=100,
+    )
+    assert a2c.train(settings).score > 24
+
+
+def test_stopping_anywhere_and_resuming_is_the_unbroken_run():
+    settings = SHARDS | {"lstm_layers": 2, "step_mul": 32, "timesteps": 960, "report_steps": 100}
+    whole = train("whole", **settings)
+    broken = train("broken", lambda progress: progress.updates == 7, **settings)
+    assert (broken.finished, broken.steps, broken.score) == (False, 168, None)
+    assert not a2c.resume(
+        "broken", callback=lambda progress: progress.phase == "validating"
+    ).finished
+    resumed = a2c.resume("broken")
+    assert same_arrays(final_weights("whole"), final_weights("broken"))
+    assert resumed.evaluation == whole.evaluation and curve(resumed.run_dir) == curve(whole.run_dir)
+    assert tensorboard_steps(resumed.run_dir) == [row[0] for row in curve(whole.run_dir)]
+
+
+@pytest.mark.parametrize(
+    ("agents", "scripts", "step_mul"), [(1, 0, 1920), (0, 3, 700), (5, 2, 480), (200, 56, 960)]
+)
+def test_counters_equal_the_games_own_tally(quick, monkeypatch, agents, scripts, step_mul):
+    games, tally, step = agents + scripts, [], Simulator.step
+
+    def counted(sim, calls):
+        step(sim, calls)
+        tally.append((len(calls), sim.games["ended"].sum()))
+
+    monkeypatch.setattr(Simulator, "step", counted)
+    seen = []
+
+    def callback(progress):
+        if progress.phase == "training":
+            seen.append((progress.steps, progress.episodes) == tuple(np.sum(tally, 0)))
+        elif progress.phase == "validating":
+            monkeypatch.setattr(Simulator, "step", step)
+
+    result = train(
+        "run",
+        callback,
+        num_agents=agents,
+        num_scripts=scripts,
+        step_mul=step_mul,
+        timesteps=12 * games,
+        report_steps=4 * games,
+        validations=1,
+    )
+    length = -(-1920 // step_mul)
+    assert seen == [True] * 3
+    assert (result.steps, result.updates, result.episodes) == (12 * games, 3, 12 // length * games)
+    rows = read_rows(RunFolder(result.run_dir).metrics)
+    assert [row["steps"] for row in rows] == [4 * games, 8 * games, 12 * games]
+    last = rows[-1]
+    assert last["a2c_steps"] + last["script_steps"] == result.steps
+    assert last["a2c_episodes"] + last["script_episodes"] == result.episodes
+    assert (last["a2c_score"] is None, last["script_score"] is None) == (agents == 0, scripts == 0)
+
+
+def test_what_is_not_measured_yet_is_blank(finished_run):
+    with RunFolder(finished_run.run_dir).metrics.open() as file:
+        rows = list(csv.DictReader(file))
+    assert rows[0]["episodes"] == "0" and rows[0]["a2c_score"] == rows[0]["script_score"] == ""
+    assert rows[-1]["a2c_score"] and "nan" not in str(rows)
+
+
+def test_every_metric_and_setting_is_documented():
+    assert [
+        name for name in COLUMNS if f"`{name}`" not in (ROOT / "docs/metrics.md").read_text("utf-8")
+    ] == []
+    assert [
+        name for name in OPTIONS if f"{name}`" not in (ROOT / "docs/training.md").read_text("utf-8")
+    ] == []
+
+
+def test_best_is_the_highest_validation_and_reloading_it_repeats_its_evaluation(finished_run):
+    folder = RunFolder(finished_run.run_dir)
+    validations = [row["validation_score"] for row in read_rows(folder.metrics)]
+    best = max(score for score in validations if score is not None)
+    assert load_checkpoint(folder.best).validation["mean"] == pytest.approx(best, rel=1e-5)
+    again = run_json("enjoy", "--run_dir", folder.path, "--episodes", 3)
+    assert again["scores"] == folder.read_record()["result"]["evaluation"]["scores"]
+    assert folder.curve.stat().st_size > 5000 and len(list(folder.replays.iterdir())) == 2
+
+
+def test_a_finished_run_says_so_and_a_larger_budget_extends_it(
+    quick, finished_run, tmp_path, caplog
+):
+    shutil.copytree(finished_run.run_dir, "run")
+    assert a2c.resume("run").score == finished_run.score and "already finished" in caplog.text
+    longer = a2c.resume("run", timesteps="4.32e2", lr=0.01)
+    rows = read_rows(tmp_path / "run" / "metrics.csv")
+    steps = [row["steps"] for row in rows]
+    assert longer.steps == 432 and steps == sorted(set(steps)) == tensorboard_steps(longer.run_dir)
+    assert rows[steps.index(216) + 1]["learning_rate"] > 0.004
+    (change,) = json.loads((tmp_path / "run" / "run.json").read_text())["changes"]
+    assert change["steps"] == 216 and change["settings"]["timesteps"] == [216, 432]
+    with pytest.raises(UserError, match="step_mul cannot change on resume"):
+        a2c.resume("run", step_mul=4)
+
+
+def test_a_damaged_newest_checkpoint_falls_back_to_the_one_before(quick, tmp_path, caplog):
+    whole = train("run")
+    weights, rows = final_weights("run"), curve(whole.run_dir)
+    newest = RunFolder(whole.run_dir).checkpoints()[0]
+    newest.write_bytes(newest.read_bytes()[:-500])
+    a2c.resume("run")
+    assert "Falling back to checkpoint-0000000000000.npz" in caplog.text
+    assert same_arrays(weights, final_weights("run")) and curve(whole.run_dir) == rows
+    for path in RunFolder(whole.run_dir).checkpoints():
+        path.unlink()
+    with pytest.raises(UserError, match="lost its checkpoints"):
+        a2c.resume("run")
+
+
+def test_init_from_starts_with_another_runs_weights(quick, finished_run):
+    train(
+        "new", lambda progress: progress.phase == "training", finished_run.run_dir, **SHARDS, seed=5
+    )
+    first = load_checkpoint(RunFolder(Path("new")).checkpoint_at(0))
+    assert same_arrays(first.weights, load_checkpoint(finished_run.run_dir / "best.npz").weights)
+    with pytest.raises(UserError, match="has width 8"):
+        train("wide", None, finished_run.run_dir, **SHARDS | {"width": 16})
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(
+    quick, finished_run, tmp_path
+):
+    source = load_checkpoint(finished_run.run_dir / "best.npz")
+    huge = {name: weight * np.float32(1e20) for name, weight in source.weights.items()}
+    save_checkpoint(tmp_path / "huge.npz", source._replace(weights=huge))
+    with pytest.raises(UserError, match="not finite"):
+        train("run", None, tmp_path / "huge.npz", **SHARDS)
+    assert same_arrays(final_weights("run"), huge)
+
+
+def test_a_budget_in_minutes_runs_its_schedules_by_the_clock(quick):
+    result = train("run", timesteps=None, minutes=0.08, report_steps=1, handover=0.9)
+    last = read_rows(RunFolder(result.run_dir).metrics)[-1]
+    assert result.finished and result.seconds >= 4.8
+    assert (
+        last["learning_rate"] < 0.5 * Settings(**TINY).lr and last["validation_score"] is not None
+    )
+
+
+CHANGES = dict(
+    map="CollectMineralShards",
+    step_mul=100,
+    seed=1,
+    timesteps=120,
+    policy="fullyconv",
+    width=12,
+    lstm_layers=1,
+    num_agents=5,
+    num_scripts=1,
+    handover=0.1,
+    nsteps=3,
+    lr=0.02,
+    gamma=0.5,
+    gae_lambda=0.3,
+    value_weight=3,
+    entropy_weight=0.5,
+    imitation_weight=0.01,
+    max_grad_norm=1000,
+    threads=1,
+    report_steps=24,
+    validations=1,
+    validation_episodes=1,
+    eval_episodes=1,
+)
+# The clock is tested above, and the real game's settings in test_real_game.py.
+TESTED_ELSEWHERE = {"minutes", "backend", "max_restarts"}
+
+
+def outcome(name, **changes):
+    result = train(name, **changes)
+    validation = load_checkpoint(RunFolder(result.run_dir).best).validation["scores"]
+    weights = [weight.tobytes() for weight in final_weights(name).values()]
+    return (
+        weights,
+        [row[0] for row in curve(result.run_dir)],
+        validation,
+        result.evaluation["scores"],
+    )
+
+
+@functools.cache
+def baseline():
+    return outcome("baseline")
+
+
+def test_the_same_seed_gives_the_same_run_and_validating_uses_none_of_its_randomness(quick):
+    assert CHANGES.keys() | TESTED_ELSEWHERE == OPTIONS.keys()
+    assert outcome("again") == baseline()
+    assert outcome("often", validations=9)[0] == baseline()[0]
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_every_setting_has_an_effect(quick, name):
+    assert outcome("changed", **{name: CHANGES[name]}) != baseline()
