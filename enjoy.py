@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import json
 import logging
+import signal
 from collections.abc import Sequence
 from typing import Any
 
@@ -156,6 +157,7 @@ def _export(flags: dict[str, Any]) -> None:
 
 def command(arguments: Sequence[str]) -> int:
     given = cli.parse_flags(arguments, __doc__, FLAGS, DEFAULTS)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that any game is closed.
     check_outputs(given.get("video"), given.get("save_replay"))
     if "replay" in given:
         in_game = is_game_replay(given["replay"])

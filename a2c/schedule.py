@@ -9,9 +9,11 @@ _LOWEST_RATE = 0.03  # As a share of `lr`.
 _FADING = 0.5  # The script's games leave over this last share of its time.
 
 
-def fraction_done(settings: Settings, steps: int, seconds: float) -> float:
+def fraction_done(settings: Settings, steps: int, seconds: float, startup: float = 0) -> float:
+    """A budget in minutes includes `startup`, so the schedules fit into what that leaves."""
     by_steps = steps / settings.timesteps if settings.timesteps else 0
-    by_clock = seconds / (60 * settings.minutes) if settings.minutes else 0
+    budget = 60 * (settings.minutes or math.inf)
+    by_clock = 1 if seconds >= budget else max(seconds - startup, 0) / max(budget - startup, 1e-9)
     return min(max(by_steps, by_clock), 1.0)
 
 

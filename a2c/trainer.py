@@ -9,7 +9,7 @@ from a2c import schedule
 from a2c.learner import Learner
 from a2c.networks.base import build_network
 from a2c.weights import as_player, assign, load_weights, values_of
-from a2c.workers import Team, ThreadTeam
+from a2c.workers import Team
 from common.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from common.evaluation import Evaluation, Trial, evaluate
 from common.metrics import Metrics
@@ -49,11 +49,14 @@ class Trainer:
         self._best_score = self._recorded_best()
         self._log = MetricsLog(self.folder, self.metrics.steps)
         self._saved_at = -float("inf")
-        self.team: Team = ThreadTeam(self.settings, self.learner)
+        self.team = Team(self.settings, self.learner)
 
     @property
     def fraction(self) -> float:
-        return schedule.fraction_done(self.settings, self.metrics.steps, self.metrics.seconds)
+        return self._fraction_at(self.metrics.steps, self.metrics.seconds)
+
+    def _fraction_at(self, steps: int, seconds: float) -> float:
+        return schedule.fraction_done(self.settings, steps, seconds, self.metrics.startup_seconds)
 
     def run(self) -> Result:
         evaluation = None
@@ -90,11 +93,13 @@ class Trainer:
         timing = {"gradient_norm": norm, "learning_rate": lr, "seconds": time.monotonic() - began}
         self.metrics.add_update(sums | timing, episodes)
         self.metrics.seconds = time.monotonic() - self._clock_zero
+        if self.metrics.updates == 1:
+            self.metrics.startup_seconds = self.metrics.seconds
 
     def _review(self) -> None:
         """Validates, and writes a row of metrics, when either is due."""
         settings, metrics = self.settings, self.metrics
-        last = schedule.fraction_done(settings, *self._validated)
+        last = self._fraction_at(*self._validated)
         due = int(self.fraction * settings.validations) > int(last * settings.validations)
         score = (
             self._validate() if due or (self.fraction == 1 and self._best_score is None) else None

@@ -2,7 +2,7 @@
 
 import concurrent.futures
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -52,21 +52,7 @@ def merge(states: list[Arrays], shares: Iterable[np.ndarray]) -> Arrays:
     return {name: np.concatenate([state[name] for state in states])[order] for name in states[0]}
 
 
-class Team(Protocol):
-    label: str  # The backend's, known once the games have started.
-
-    def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
-        """Carries on from `state`, or if that is empty begins fresh episodes."""
-
-    def collect(self, quota: int) -> Contribution:
-        """One rollout of every game, with the learner's present weights."""
-
-    def state(self) -> Arrays: ...
-
-    def close(self) -> None: ...
-
-
-class ThreadTeam:
+class Team:
     """TensorFlow and the compiled games release the GIL, so threads keep the cores busy."""
 
     def __init__(self, settings: Settings, learner: Learner) -> None:
@@ -74,15 +60,17 @@ class ThreadTeam:
         shares = share_out(settings.games, settings.threads)
         self.runners = [Runner(settings, learner.network, numbers) for numbers in shares]
         self._pool = concurrent.futures.ThreadPoolExecutor(len(shares))
-        self.label = ""
+        self.label = ""  # The backend's, known once the games have started.
 
     def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
+        """Carries on from `state`, or if that is empty begins fresh episodes."""
         self._each(
             lambda runner: runner.start(share_of(state, runner.numbers), quota, episodes_played)
         )
         self.label = self.runners[0].env.backend.label
 
     def collect(self, quota: int) -> Contribution:
+        """One rollout of every game, with the learner's present weights."""
         return combine(self._each(lambda runner: contribute(runner, self._learner, quota)))
 
     def state(self) -> Arrays:

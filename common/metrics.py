@@ -57,6 +57,7 @@ class Metrics:
     updates: int = 0
     crashes: int = 0
     seconds: float = 0.0
+    startup_seconds: float = 0.0  # Until the end of the first update.
     scripted_games: int = 0
     behaviour_steps: dict[str, int] = dataclasses.field(default_factory=_zeros)
     behaviour_episodes: dict[str, int] = dataclasses.field(default_factory=_zeros)

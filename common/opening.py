@@ -94,6 +94,7 @@ def resumed_run(path: Path, overrides: Mapping[str, Any]) -> Iterator[Opening]:
         raise UserError(f"There is no run to resume in {path}.")
     with locked(path):
         record = folder.read_record()
+        folder.clear_partial_files()
         checkpoint = folder.latest(set_damaged_aside=True)
         if checkpoint and not checkpoint.training:
             raise DamagedFile(

@@ -21,7 +21,7 @@ RUN_FORMAT = Format("run", 1)
 SERIES_FILE = "series.json"  # Marks a folder that holds one run for each of several maps.
 _LOCK = ".lock"
 _KEPT_CHECKPOINTS = 2
-_PACKAGES = "sc2-a2c tensorflow tensorflow-cpu keras numpy numba gymnasium pysc2-evolved ray"
+_PACKAGES = "sc2-a2c tensorflow tensorflow-cpu keras numpy numba gymnasium pysc2-evolved"
 
 log = logging.getLogger("sc2-a2c")
 
@@ -103,6 +103,11 @@ class RunFolder:
         for path in self.checkpoints()[_KEPT_CHECKPOINTS:]:
             with contextlib.suppress(PermissionError):  # Windows, while enjoy.py reads it.
                 path.unlink()
+
+    def clear_partial_files(self) -> None:
+        """What a kill left half written. Call it only with the lock."""
+        for path in self.path.rglob(".partial-*"):
+            path.unlink()
 
     def latest(self, set_damaged_aside: bool = False) -> Checkpoint | None:
         """The newest checkpoint that is whole, or None if the run never saved one."""

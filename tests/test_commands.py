@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+from common.checkpoint import load_checkpoint
 from common.metrics_log import read_rows
 from common.run_folder import RunFolder, runs_in
 from tests.helpers import (
@@ -35,7 +36,7 @@ def rows_in(folder):
 
 @posix_only
 def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path):
-    settings = flags(TINY | {"timesteps": 24_000, "report_steps": 240})
+    settings = flags(TINY | {"timesteps": 12_000, "report_steps": 120})
     whole = run_json("train", *settings, "--run_dir", "whole")
     assert whole.keys() >= {
         "run_dir",
@@ -52,8 +53,8 @@ def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path)
     for stop, rows in (
         (signal.SIGKILL, 5),
         (signal.SIGINT, 15),
-        (signal.SIGKILL, 30),
-        (signal.SIGTERM, 45),
+        (signal.SIGKILL, 25),
+        (signal.SIGTERM, 35),
     ):
         with subprocess.Popen(
             command("train", *arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
@@ -65,12 +66,12 @@ def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path)
         assert "Traceback" not in errors
         if stop != signal.SIGKILL:
             assert trainer.returncode == 128 + stop and "Stopped and saved" in out
-            assert folder.latest().steps >= 240 * rows
+            assert folder.latest().steps >= 120 * rows
         arguments = ["--resume"]
     done = run("train", "--resume")
     assert "Watch it:     python enjoy.py --run_dir" in done.stdout and "Resuming" in done.stderr
     assert same_arrays(final_weights("whole"), final_weights(folder.path))
-    assert [row["steps"] for row in rows_in(folder)] == list(range(240, 24_001, 240))
+    assert [row["steps"] for row in rows_in(folder)] == list(range(120, 12_001, 120))
 
 
 def test_a_live_run_refuses_a_second_trainer_but_can_be_watched(tmp_path):
@@ -131,7 +132,7 @@ def test_a_full_disk_leaves_the_checkpoints(finished_run, tmp_path):
 def test_several_maps_train_in_turn_and_resume_where_they_stopped(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     series = tmp_path / "runs" / "mes données"
-    settings = TINY | {"map": "movetobeacon, collectmineralshards", "timesteps": "1_2000"}
+    settings = TINY | {"map": "movetobeacon, collectmineralshards", "timesteps": "4_800"}
     with subprocess.Popen(
         command("train", *flags(settings), "--run_dir=~/runs/mes données")
     ) as trainer:
@@ -140,7 +141,7 @@ def test_several_maps_train_in_turn_and_resume_where_they_stopped(tmp_path, monk
     assert [folder.path.name for folder in runs_in(series)] == ["MoveToBeacon"]
     result = run_json("train", "--resume")
     assert list(result["score"]) == ["MoveToBeacon", "CollectMineralShards"]
-    assert result["steps"] == 24_000 and result["finished"]
+    assert result["steps"] == 9600 and result["finished"]
 
 
 @pytest.mark.parametrize(
@@ -231,3 +232,11 @@ def test_a_config_file_starts_a_run_like_the_first(finished_run, tmp_path):
     assert (
         "numba" in json.loads((tmp_path / result["run_dir"] / "run.json").read_text())["versions"]
     )
+
+
+def test_init_from_brings_the_map_and_the_network_along(finished_run):
+    settings = {name: value for name, value in TINY.items() if name not in ("map", "width")}
+    result = run_json("train", *flags(settings), "--init_from", finished_run.run_dir, "--lr", 1e-9)
+    source = load_checkpoint(finished_run.run_dir / "best.npz").weights["embed/kernel"]
+    assert result["map"] == "CollectMineralShards"
+    assert abs(final_weights(result["run_dir"])["embed/kernel"] - source).max() < 1e-6

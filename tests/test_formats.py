@@ -108,7 +108,7 @@ def test_settings_survive_notepad(tmp_path, encoding):
     ("text", "cause"),
     [
         ("gama = 0.9", "Did you mean gamma"),
-        ("lr = 1\nlr = 0.1", "line 2"),
+        ("lr = 1\nlr = 0.1\n", "line 2"),
         ("seed = true", "seed must be a whole number"),
         ("format_version = 2", "Upgrade"),
     ],

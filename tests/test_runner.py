@@ -10,7 +10,7 @@ from a2c.learner import Learner
 from a2c.networks.base import build_network
 from a2c.runner import Runner
 from a2c.weights import values_of
-from a2c.workers import ThreadTeam
+from a2c.workers import Team
 from common.metrics import Episode, Metrics
 from common.settings import Settings
 from minigames.maps import MAPS
@@ -64,9 +64,7 @@ def test_the_update_is_the_same_however_the_games_are_shared_out():
         settings = Settings(
             **TINY | {"threads": threads, "map": "CollectMineralShards", "nsteps": 14}
         )
-        with contextlib.closing(
-            ThreadTeam(settings, Learner(settings, build_network(settings)))
-        ) as team:
+        with contextlib.closing(Team(settings, Learner(settings, build_network(settings)))) as team:
             team.start({}, 2, 0)
             results.append((team.collect(2), team.state()))
     (one, one_state), (four, four_state) = results
@@ -111,3 +109,13 @@ def test_scores_are_of_each_behaviours_last_100_episodes():
     metrics.add_update(sums, [Episode(0, 0, True, 7)])
     assert (metrics.score("a2c"), metrics.score("script")) == (99.5, 7)
     assert (metrics.episodes, metrics.behaviour_steps) == (151, {"a2c": 12, "script": 8})
+
+
+def test_schedules_by_the_clock_run_their_whole_course_after_start_up():
+    settings = Settings(minutes=1)
+    assert [schedule.fraction_done(settings, 10**9, t, 40) for t in (0, 40, 50, 60)] == [
+        0,
+        0,
+        0.5,
+        1,
+    ]

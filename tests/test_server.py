@@ -15,10 +15,13 @@ from pysc2_evolved import run_configs
 from pysc2_evolved.agents import random_agent, scripted_agent
 from pysc2_evolved.env import sc2_env
 from pysc2_evolved.lib import actions, protocol
+from s2clientprotocol import query_pb2
 from s2clientprotocol import sc2api_pb2 as api
 
+from minigames.errors import UserError
 from minigames.maps import MAPS
 from minigames.sc2.abilities import ABILITIES
+from minigames.sc2.server import serve
 from tests.helpers import ROOT, assert_refused
 
 FUNCTIONS = actions.FUNCTIONS
@@ -108,6 +111,7 @@ def test_panels_groups_and_last_actions(game):
         seen = do(FUNCTIONS.Train_SCV_quick("now"))
         assert seen.build_queue[:, 0].tolist() == [45] and seen.player.food_used == 13
         assert (seen.feature_screen.selected == (seen.feature_screen.unit_type == 18)).all()
+        assert not seen.feature_minimap.unit_type.any()  # A cheating layer.
         assert do(FUNCTIONS.build_queue(0)).player.minerals == 50
 
 
@@ -148,7 +152,7 @@ def test_it_names_itself_and_what_it_cannot_do(game):
             controller.join_game(api.RequestJoinGame(options={"render": {"width": 24}}))
         controller.join_game(api.RequestJoinGame(options={"raw": True}))
         with refused("query"):
-            controller.query(api.RequestQuery())
+            controller.query(query_pb2.RequestQuery())
         with refused("ability 380"):
             controller.act(api.Action(action_raw={"unit_command": {"ability_id": 380}}))
         assert len(controller.observe().observation.raw_data.units) == 2
@@ -173,8 +177,5 @@ def test_it_refuses_to_install_over_a_real_game_and_keeps_the_users_maps(game, t
 
 def test_it_listens_on_loopback_only():
     # The port is out of range for a socket too, so nothing could listen even if the check failed.
-    from minigames.errors import UserError
-    from minigames.sc2.server import serve
-
     with pytest.raises(UserError, match="loopback only"):
         serve("0.0.0.0", 10**6)

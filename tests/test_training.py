@@ -44,7 +44,7 @@ def tensorboard_steps(run_dir):
     return [event.step for event in LegacyEventFileLoader(str(path)).Load() if event.summary.value]
 
 
-@pytest.mark.parametrize("scripts", [32, 0])
+@pytest.mark.parametrize("scripts", [32, 0], ids=["mixed", "alone"])
 def test_a_short_training_learns_move_to_beacon(scripts):
     settings = Settings(
         map="MoveToBeacon",
@@ -57,7 +57,7 @@ def test_a_short_training_learns_move_to_beacon(scripts):
     assert a2c.train(settings).score > 24
 
 
-def test_stopping_anywhere_and_resuming_is_the_unbroken_run():
+def test_stopping_anywhere_and_resuming_is_the_unbroken_run(quick):
     settings = SHARDS | {"lstm_layers": 2, "step_mul": 32, "timesteps": 960, "report_steps": 100}
     whole = train("whole", **settings)
     broken = train("broken", lambda progress: progress.updates == 7, **settings)
@@ -158,7 +158,9 @@ def test_a_damaged_newest_checkpoint_falls_back_to_the_one_before(quick, tmp_pat
     weights, rows = final_weights("run"), curve(whole.run_dir)
     newest = RunFolder(whole.run_dir).checkpoints()[0]
     newest.write_bytes(newest.read_bytes()[:-500])
+    (tmp_path / "run" / ".partial-checkpoint-0000000000100.npz").touch()
     a2c.resume("run")
+    assert not list(tmp_path.glob("run/.partial-*"))
     assert "Falling back to checkpoint-0000000000000.npz" in caplog.text
     assert same_arrays(weights, final_weights("run")) and curve(whole.run_dir) == rows
     for path in RunFolder(whole.run_dir).checkpoints():

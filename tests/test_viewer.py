@@ -143,6 +143,7 @@ def test_side_by_side_from_one_start_and_replayed_without_tensorflow_or_rules(tm
 def test_a_map_with_no_run_and_no_shipped_agent_gets_its_script(monkeypatch, tmp_path, caplog):
     import enjoy
 
+    monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.setattr("a2c.players.SHIPPED", tmp_path)
     with caplog.at_level("INFO"):
         enjoy.command(["--map", "MoveToBeacon", "--json"])
@@ -212,6 +213,12 @@ def test_the_window_obeys_real_keys_and_clicks(screen):
             ["xdotool", *map(str, arguments)], capture_output=True, text=True
         ).stdout.strip()
 
+    def playing_window():
+        windows = xdotool("search", "--class", ".").split()
+        return next(
+            (w for w in windows if "episode 1, playing" in xdotool("getwindowname", w)), None
+        )
+
     def expect(title, *action):
         xdotool(*action)
         wait_for(lambda: title in xdotool("getwindowname", window), 20)
@@ -220,7 +227,7 @@ def test_the_window_obeys_real_keys_and_clicks(screen):
         command("enjoy", "--agent", "script"), stderr=subprocess.PIPE, text=True
     ) as viewer:
         try:
-            window = wait_for(lambda: xdotool("search", "--name", "sc2-a2c: episode 1, playing"))
+            window = wait_for(playing_window)
             xdotool("windowfocus", "--sync", window)
             expect("playing, 4x", "key", "Up")
             expect("paused", "key", "space")

@@ -82,11 +82,11 @@ def install_simulator(folder: Path) -> None:
     if (folder / "SC2Data").exists() or not all(map(_is_ours, programs)):
         raise UserError(f"{folder} holds a real StarCraft II. Choose another folder.")
     program.parent.mkdir(parents=True, exist_ok=True)
-    # -I and the explicit path keep the client's own Python settings and folder out of the server.
+    # -E and -P keep the client's own Python settings and folder out of the server.
     root = str(Path(__file__).resolve().parents[2])
-    code = "import sys; sys.path.insert(0, sys.argv.pop(1))"
+    code = "import sys; sys.path.append(sys.argv.pop(1))"
     code += "; from minigames.sc2.server import main; main()"
-    launch = shlex.join([sys.executable, "-I", "-c", code, root])
+    launch = shlex.join([sys.executable, "-E", "-P", "-c", code, root])
     program.write_text(
         f'#!/bin/sh\n# {SIMULATOR_NAME}, not StarCraft II.\nexec {launch} "$@"\n', "utf-8"
     )

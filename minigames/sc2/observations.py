@@ -86,6 +86,8 @@ class Observer:
     def _write_layers(self, data: Any) -> None:
         sim = self._match.sim
         draw_layers(sim.games, sim.units, _ONLY, self._screen, self._minimap)
+        if not self._match.options.feature_layer.allow_cheating_layers:
+            self._minimap[0, ALL_MINIMAP_LAYERS.index("unit_type")] = 0
         data.CopyFrom(self._blank)
         for group, drawn, names in self._groups(data):
             for name, wide, narrow in zip(names, drawn, drawn.astype(np.uint8), strict=True):

@@ -45,6 +45,7 @@ def read_frame(timestep: Any, frames: Frames) -> None:
     )
     for name, column in _COLUMNS.items():
         units[name] = table[:, column]
+    units["cooldown"] = np.maximum(units["cooldown"], 0)  # The protocol promises no sign.
     _, minerals, gas, used, cap, _, workers, idle, army = np.asarray(observation["player"])[:9]
     frames.player[0] = (
         *(observation["game_loop"][0], observation["score_cumulative"][0], len(table)),
