@@ -1,4 +1,4 @@
-"""DefeatRoaches: focus fire on a near, weak roach, and pull hurt marines out of range."""
+"""DefeatRoaches: focus fire on a near, weak roach, and run hurt marines out of the fight."""
 
 import numpy as np
 
@@ -11,14 +11,14 @@ from scripted.player import Sight
 
 MEMORY = record(rng="u8", roaches="i4", aimed="?", pulling="?")
 
-_ATTACK, _SELECT, _SELECTION_MOVES = 0, 3, 5
+_ATTACK, _NO_OP, _SELECT, _SELECTION_MOVES = 0, 1, 3, 5
 
 # Lengths are pixels. The numbers are the best of a search over each in turn.
-_ONE_HIT_LEFT = 16
-_ROACH_REACH = 7.5
-_RETREAT = 2
-_BIG_ARMY = 10  # With this many, a pull costs more fire than it saves.
-_DISTANCE_WEIGHT, _FLANK_WEIGHT = 10, 5  # In health a pixel.
+_ROACHES, _ROACH_DAMAGE = 4, 16
+_ROACH_REACH = 6.6
+_RETREAT = 13  # Far, because a roach that gives chase does not fire.
+_BIG_ARMY = 13  # With this many, a pull costs more fire than it saves.
+_DISTANCE_WEIGHT, _FLANK_WEIGHT = 40, 5  # In health a pixel.
 
 
 @helper
@@ -30,7 +30,7 @@ def _victim(units: np.ndarray) -> int:
         effort = (
             unit.health
             + _DISTANCE_WEIGHT * apart(unit, x, y)
-            + _FLANK_WEIGHT * apart(unit, line_x, line_y)
+            - _FLANK_WEIGHT * apart(unit, line_x, line_y)
         )
         if unit.kind == ROACH and effort < lowest and has_no_marine(units, on(unit)):
             lowest, victim = effort, on(unit)
@@ -40,17 +40,15 @@ def _victim(units: np.ndarray) -> int:
 @helper
 def _most_at_risk(units: np.ndarray) -> int:
     """A hurt marine that is the nearest to some roach in range, or -1."""
-    found = -1
+    found, closest = -1, _ROACH_REACH
+    hits_left = 1 if count(units, ROACH) == _ROACHES else 2
     for roach in units:
-        if roach.kind == ROACH:
-            i = nearest(units, MARINE, roach.x + 0.5, roach.y + 0.5)
-            in_range = i >= 0 and apart(units[i], roach.x + 0.5, roach.y + 0.5) <= _ROACH_REACH
-            if (
-                in_range
-                and units[i].health <= _ONE_HIT_LEFT
-                and (found < 0 or units[i].health < units[found].health)
-            ):
-                found = i
+        x, y = roach.x + 0.5, roach.y + 0.5
+        front = apart(units[nearest(units, MARINE, x, y)], x, y)
+        for i in range(len(units) if roach.kind == ROACH and front < closest else 0):
+            hurt = units[i].kind == MARINE and units[i].health <= hits_left * _ROACH_DAMAGE
+            if hurt and apart(units[i], x, y) <= front < closest:
+                found, closest = i, front
     return found
 
 
@@ -82,5 +80,7 @@ def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
     if memory.aimed and hurt >= 0 and sight.player.army < _BIG_ARMY:
         memory.pulling = True
         return _SELECT, on(units[hurt]), 0
+    if memory.aimed and sight.selects[_ATTACK]:  # An order to the army would call the runner back.
+        return _NO_OP, 0, 0
     memory.aimed |= not sight.selects[_ATTACK]
     return _ATTACK, _victim(units), 0
