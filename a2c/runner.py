@@ -82,6 +82,7 @@ class Runner:
         self.observation, _ = self.env.reset(options={"seeds": ours})
         self._begin(np.ones(len(self.numbers), bool), quota)
 
+    @np.errstate(invalid="ignore", over="ignore")  # The learner names a loss that is not finite.
     def run(self, quota: int) -> tuple[Rollout, Tally]:
         settings, memory = self.settings, self.policy.memory.copy()
         episodes: list[Episode] = []

@@ -238,7 +238,14 @@ def test_the_window_obeys_real_keys_and_clicks(screen):
                 before = screen.read_bytes()
                 xdotool(*action)
                 wait_for(lambda before=before: screen.read_bytes() != before, 20)
-            expect("step 120,", "mousemove", "--window", window, 351, 596, "click", 1)
+            quarter_of_the_new_bar = ("mousemove", "--window", window, 185, 596, "click", 1)
+            wait_for(
+                lambda: (
+                    xdotool(*quarter_of_the_new_bar)
+                    or "step 60," in xdotool("getwindowname", window)
+                ),
+                20,
+            )
             expect("episode 2, step 0,", "key", "n")
             xdotool("key", "q")
             assert viewer.wait(20) == 0 and "Traceback" not in viewer.stderr.read()

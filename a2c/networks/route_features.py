@@ -53,14 +53,15 @@ def _crowding(offsets: Vector, axes: Axes, waiting: tf.Tensor, mine: tf.Tensor) 
     close, around = (
         waiting * tf.square(tf.nn.relu(1 - squared * radius**-2)) for radius in (6, 13)
     )
-    before = flag(along < -0.01) * flag(along + offsets.length() > 0)
+    # Whole pixels often tie, so no threshold sits where rounding would decide.
+    before = flag(along < -0.01) * flag(along + offsets.length() > 0.01)
     sums = [
         *(close, close * along * 0.5, close * across * 0.5),
         *(around * 0.5, around * along * 0.125, around * across * 0.125),
         waiting * before * tf.clip_by_value(_REACH + 0.5 - tf.abs(across), 0, 1),
         mine * before * 0.3,
-        mine * flag(across > _REACH) * 0.3,
-        mine * flag(across < -_REACH) * 0.3,
+        mine * flag(across > _REACH + 0.01) * 0.3,
+        mine * flag(across < -_REACH - 0.01) * 0.3,
         mine * flag(along > 0.01) * 0.3,
     ]
     return [tf.reduce_sum(part, 0) for part in sums]
