@@ -37,6 +37,8 @@ def _train(flags: dict[str, Any], callback: Callback) -> tuple[Path | None, Iter
     """The folder of the series, if this is one, and each map's result."""
     run_dir, init_from = flags.get("run_dir"), flags.get("init_from")
     given = read_settings(flags["config"]) if "config" in flags else {}
+    if "config" in flags and not given:
+        raise UserError(f"{flags['config']} has no settings in it.")
     given = overlay(given, {name: flags[name] for name in OPTIONS if name in flags})
     maps = find_maps(given.pop("map")) if "map" in given else []
     one_map: dict[str, Any] = {"map": maps[0]} if len(maps) == 1 else {}

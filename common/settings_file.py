@@ -5,11 +5,12 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from common.settings import OPTIONS, Settings, parse_settings
+from common.settings import OPTIONS, Option, Settings, parse_settings
 from common.storage import Format, write_text
 from minigames.errors import UserError
 
 FORMAT = Format("settings file", 1, 2**20)
+_VERSION = Option("", int, 1, 10**6)
 
 
 def write_settings(path: Path, settings: Settings) -> None:
@@ -30,7 +31,8 @@ def read_settings(path: Path) -> dict[str, Any]:
         values = tomllib.loads(data.decode(json.detect_encoding(data), errors="replace"))
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not a TOML settings file: {error}.") from error
-    FORMAT.check(FORMAT.stamp() | {"format_version": values.pop("format_version", 1)}, path)
+    version = _VERSION.parse(f"{path}: format_version", values.pop("format_version", 1))
+    FORMAT.check(FORMAT.stamp() | {"format_version": version}, path)
     try:
         return parse_settings(values)
     except UserError as error:

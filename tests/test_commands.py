@@ -240,3 +240,8 @@ def test_init_from_brings_the_map_and_the_network_along(finished_run):
     source = load_checkpoint(finished_run.run_dir / "best.npz").weights["embed/kernel"]
     assert result["map"] == "CollectMineralShards"
     assert abs(final_weights(result["run_dir"])["embed/kernel"] - source).max() < 1e-6
+
+
+def test_an_empty_config_file_does_not_start_a_default_run(tmp_path):
+    (tmp_path / "empty.toml").touch()
+    assert_refused(run("train", "--config", "empty.toml"), "no settings")

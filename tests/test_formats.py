@@ -110,7 +110,7 @@ def test_settings_survive_notepad(tmp_path, encoding):
         ("gama = 0.9", "Did you mean gamma"),
         ("lr = 1\nlr = 0.1\n", "line 2"),
         ("seed = true", "seed must be a whole number"),
-        ("format_version = 2", "Upgrade"),
+        ('format_version = "2"', "Upgrade"),
     ],
 )
 def test_a_bad_settings_file_is_refused_by_name(tmp_path, text, cause):
