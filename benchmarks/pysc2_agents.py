@@ -45,7 +45,7 @@ def _open(name: str, size: int, **interface: Any) -> Any:
     )
 
 
-def _play(env: Any, agent: Any, episodes: int) -> list[int]:
+def play(env: Any, agent: Any, episodes: int) -> list[int]:
     np.random.seed(0)  # noqa: NPY002  # pysc2's random agent uses it.
     agent.setup(env.observation_spec()[0], env.action_spec()[0])
     scores = []
@@ -62,10 +62,10 @@ def _time_server() -> None:
     header("One game of shards at 32 px", "Steps/s", "Client's CPU a step", "Server's")
     with _open("CollectMineralShards", 32, use_feature_units=True) as env:
         agent = random_agent.RandomAgent()
-        _play(env, agent, 1)
+        play(env, agent, 1)
         processes = (psutil.Process(), psutil.Process().children()[-1])
         before, began = [sum(p.cpu_times()[:2]) for p in processes], time.perf_counter()
-        _play(env, agent, 15)
+        play(env, agent, 15)
         seconds, steps = time.perf_counter() - began, 15 * 240
         spent = (sum(p.cpu_times()[:2]) - start for p, start in zip(processes, before, strict=True))
         row(
@@ -95,7 +95,7 @@ def main() -> None:
         for name, agent, size, real in CASES:
             with _open(name, size) as env:
                 kind = "random" if agent is random_agent.RandomAgent else "script"
-                row(name, kind, size, real, f"{statistics.fmean(_play(env, agent(), 200)):.2f}")
+                row(name, kind, size, real, f"{statistics.fmean(play(env, agent(), 200)):.2f}")
 
 
 if __name__ == "__main__":

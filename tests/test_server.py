@@ -18,6 +18,7 @@ from pysc2_evolved.lib import actions, protocol
 from s2clientprotocol import query_pb2
 from s2clientprotocol import sc2api_pb2 as api
 
+from benchmarks.pysc2_agents import play
 from minigames.errors import UserError
 from minigames.maps import MAPS
 from minigames.sc2.abilities import ABILITIES
@@ -37,18 +38,6 @@ def open_env(name, screen=84, minimap=64, seed=1, **interface):
         ),
         random_seed=seed,
     )
-
-
-def play(env, agent, episodes):
-    agent.setup(env.observation_spec()[0], env.action_spec()[0])
-    scores = []
-    for _ in range(episodes):
-        (step,) = env.reset()
-        agent.reset()
-        while not step.last():
-            (step,) = env.step([agent.step(step)])
-        scores.append(step.observation.score_cumulative.score)
-    return scores
 
 
 def test_pysc2s_own_easy_scripted_test_passes(game):
@@ -82,7 +71,6 @@ def test_pysc2s_beacon_script_scores_as_in_the_real_game(game):
 
 @pytest.mark.parametrize("name", list(MAPS)[1:])
 def test_pysc2s_random_agent_can_do_whatever_it_is_offered(game, name):
-    np.random.seed(0)  # noqa: NPY002  # The agent uses it.
     with open_env(name, 24, 24, use_feature_units=True, use_raw_units=True) as env:
         (score,) = play(env, random_agent.RandomAgent(), 1)
     assert -9 <= score < MAPS[name].published.grandmaster / 2
