@@ -2,6 +2,7 @@
 
 python start.py train [flags]
 python start.py enjoy [flags]
+python start.py node [flags]
 python start.py test [pytest's flags]
 """
 
@@ -18,18 +19,19 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 COMMANDS = {
     "train": [str(ROOT / "train.py")],
     "enjoy": [str(ROOT / "enjoy.py")],
+    "node": ["-m", "a2c.cluster"],
     "test": ["-m", "pytest", "-n", "2", "--dist", "loadfile"],
 }
 
 
-def install() -> None:
-    wanted, stamp = (ROOT / "pyproject.toml").read_bytes(), VENV / "installed.toml"
+def install(extra: str) -> None:
+    wanted, stamp = (ROOT / "pyproject.toml").read_bytes(), VENV / f"installed-{extra}.toml"
     if stamp.exists() and stamp.read_bytes() == wanted:
         return
-    print(f"Installing into {VENV}. This happens once, and takes about 2 GB.", file=sys.stderr)
+    print(f"Installing .[{extra}] into {VENV}, once. In all it takes 2 GB.", file=sys.stderr)
     if not PYTHON.exists():
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    pip = [str(PYTHON), "-m", "pip", "install", "--editable", ".[dev]"]
+    pip = [str(PYTHON), "-m", "pip", "install", "--editable", f".[{extra}]"]
     if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed, for the reason above. Run this again to retry.")
     stamp.write_bytes(wanted)
@@ -40,7 +42,9 @@ def main() -> None:
         sys.exit(__doc__)
     if not (3, 11) <= sys.version_info[:2] <= (3, 13):
         sys.exit("sc2-a2c needs Python 3.11, 3.12 or 3.13.")
-    install()
+    needs_ray = sys.argv[1] in ("node", "test") or any(a.startswith("--ray") for a in sys.argv)
+    for extra in ("dev", "ray")[: 1 + needs_ray]:
+        install(extra)
     os.environ["SC2_A2C_LAUNCHER"] = sys.argv[0]  # For the commands that they suggest.
     if sys.argv[1] == "test":
         os.chdir(ROOT)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import a2c
+from a2c.cluster.placement import RAY_OPTIONS, place
 from a2c.series import begin_series, run_series
 from common import cli
 from common.opening import NETWORK_SETTINGS, find_agent
@@ -30,12 +31,17 @@ FLAGS = {
     "config": cli.path("Take settings from this file, such as a run's settings.toml."),
     "json": cli.switch("Print the result as one JSON object."),
     **OPTIONS,
+    **RAY_OPTIONS,
 }
+
+
+def _ray_flags(flags: dict[str, Any]) -> dict[str, Any]:
+    return {name: flags[name] for name in RAY_OPTIONS if name in flags}
 
 
 def _train(flags: dict[str, Any], callback: Callback) -> tuple[Path | None, Iterator[Result]]:
     """The folder of the series, if this is one, and each map's result."""
-    run_dir, init_from = flags.get("run_dir"), flags.get("init_from")
+    run_dir, init_from, ray = flags.get("run_dir"), flags.get("init_from"), _ray_flags(flags)
     given = read_settings(flags["config"]) if "config" in flags else {}
     if "config" in flags and not given:
         raise UserError(f"{flags['config']} has no settings in it.")
@@ -47,32 +53,34 @@ def _train(flags: dict[str, Any], callback: Callback) -> tuple[Path | None, Iter
             raise UserError("--init_from starts a new run, so it cannot go with --resume.")
         run_dir = run_dir or newest_training()
         if (run_dir / SERIES_FILE).exists():
-            return run_dir, run_series(run_dir, maps, given, callback)
+            return run_dir, run_series(run_dir, maps, given, callback, **ray)
         if len(maps) > 1:
             raise UserError(f"map cannot change on resume ({run_dir} is a run of one map).")
-        return None, iter([a2c.resume(run_dir, callback=callback, **given, **one_map)])
+        return None, iter([a2c.resume(run_dir, callback=callback, **ray, **given, **one_map)])
     if len(maps) > 1:
+        place(ray.get("ray_address"), ray.get("ray_workers"))  # Refused before a folder is made.
         run_dir = begin_series(maps, given, run_dir, init_from)
-        return run_dir, run_series(run_dir, maps, {}, callback)
+        return run_dir, run_series(run_dir, maps, {}, callback, **ray)
     if init_from:
         source = find_agent(init_from, map_name=one_map.get("map"))[1].settings
         given = {name: getattr(source, name) for name in NETWORK_SETTINGS} | given
     settings = Settings(**given | one_map)
-    return None, iter([a2c.train(settings, run_dir, init_from=init_from, callback=callback)])
+    return None, iter([a2c.train(settings, run_dir, init_from=init_from, callback=callback, **ray)])
 
 
-def _report(result: Result, run_dir: Path) -> str:
-    resume = ("train", "--resume", "--run_dir", run_dir)
+def _report(result: Result, run_dir: Path, ray: dict[str, Any]) -> str:
+    on_ray = [f"--{name}={value}" for name, value in ray.items()]
+    resume = ["--resume", "--run_dir", run_dir, *on_ray]
     work = (
         f"{result.steps:,} steps in {result.seconds:.0f} s ({result.steps_per_second:,.0f} steps/s)"
     )
     if not result.evaluation:
-        return f"Stopped and saved after {work}.\nContinue:     {cli.command_line(*resume)}"
+        return f"Stopped and saved after {work}.\nContinue:     {cli.command_line('train', *resume)}"
     return (
         f"Trained {work}. The best checkpoint, on unseen episodes:\n"
         f"{cli.describe_scores(result.evaluation)}\n"
         f"Watch it:     {cli.command_line('enjoy', '--run_dir', result.run_dir)}\n"
-        f"Train longer: {cli.command_line(*resume, '--timesteps', 2 * result.steps)}\n"
+        f"Train longer: {cli.command_line('train', *resume, '--timesteps', 2 * result.steps)}\n"
         f"Its curve:    {result.run_dir / 'curve.png'}"
     )
 
@@ -108,7 +116,7 @@ def command(arguments: Sequence[str]) -> int:
             display.close()
             signals.unsaved = not result.finished
             results.append(result)
-            report = _report(result, series or result.run_dir)
+            report = _report(result, series or result.run_dir, _ray_flags(flags))
             print(report, file=sys.stderr if flags.get("json") else sys.stdout)
     if flags.get("json"):
         print(json.dumps(_as_json(series, results)))

@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from a2c.cluster.connection import connected
+from a2c.cluster.placement import place
 from a2c.schedule import fraction_done
 from common.opening import Opening, new_run, resumed_run
 from common.results import Callback, Result
@@ -25,16 +27,34 @@ def train(
     *,
     init_from: PathLike | None = None,
     callback: Callback | None = None,
+    ray_address: str | None = None,
+    ray_workers: int | None = None,
 ) -> Result:
     """Trains a new run, by default in a new folder under runs/. Bad input raises UserError."""
-    with new_run(settings, _path(run_dir), _path(init_from)) as opening:
-        return _run(opening, callback)
+    with (
+        connected(place(ray_address, ray_workers), settings.games) as workers,
+        new_run(settings, _path(run_dir), _path(init_from)) as opening,
+    ):
+        return _run(opening, callback, workers)
 
 
-def resume(run_dir: PathLike, *, callback: Callback | None = None, **overrides: Any) -> Result:
+def resume(
+    run_dir: PathLike,
+    *,
+    callback: Callback | None = None,
+    ray_address: str | None = None,
+    ray_workers: int | None = None,
+    **overrides: Any,
+) -> Result:
     """Continues a run with its own settings, but for `overrides` such as timesteps or lr."""
+    placement = place(ray_address, ray_workers)
     with resumed_run(Path(os.path.expanduser(run_dir)), overrides) as opening:
-        return _finished(opening) or _run(opening, callback)
+        if result := _finished(opening):
+            return result
+        if not placement and opening.folder.read_record().get("ray_workers"):
+            log.warning("This run last used Ray. Without --ray_address it goes on here alone.")
+        with connected(placement, opening.settings.games) as workers:
+            return _run(opening, callback, workers)
 
 
 def _finished(opening: Opening) -> Result | None:
@@ -49,11 +69,12 @@ def _finished(opening: Opening) -> Result | None:
     return Result(**recorded | {"run_dir": opening.folder.path})
 
 
-def _run(opening: Opening, callback: Callback | None) -> Result:
+def _run(opening: Opening, callback: Callback | None, ray_workers: int) -> Result:
+    opening.folder.update_record(ray_workers=ray_workers)
     log.info("Loading TensorFlow and the games. The first run on a map also compiles it.")
     from a2c.trainer import Trainer
 
-    result = Trainer(opening, callback or (lambda _: False)).run()
+    result = Trainer(opening, callback or (lambda _: False), ray_workers).run()
     if result.finished:
         opening.folder.update_record(result=result.as_json())
     return result

@@ -1,28 +1,16 @@
 """Sets TensorFlow and Keras up and imports them. Other modules take them from here."""
 
-import contextlib
 import ctypes
 import os
 import platform
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from common.chatter import without_chatter
+
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
-
-
-@contextlib.contextmanager
-def _without_chatter() -> Iterator[None]:
-    """Some of TensorFlow's start-up notices come before it reads its log level."""
-    kept = os.dup(2)
-    with open(os.devnull, "w") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
 
 
 if platform.libc_ver()[0] == "glibc":
@@ -35,7 +23,7 @@ if platform.libc_ver()[0] == "glibc":
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ["KERAS_BACKEND"] = "tensorflow"
-with _without_chatter():
+with without_chatter():
     import keras
     import tensorflow as tf
 

@@ -1,5 +1,6 @@
 """The update: a compiled gradient for each rollout, and one step of Adam for their sum."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -21,17 +22,30 @@ def _flatten_time(part: tf.Tensor) -> tf.Tensor:
     return tf.reshape(part, [-1, *part.shape[2:]])
 
 
+def _sizes(variables: list[tf.Variable]) -> list[int]:
+    return [math.prod(variable.shape) for variable in variables]
+
+
+def _joined(parts: list[tf.Tensor]) -> tf.Tensor:
+    return tf.concat([tf.reshape(part, [-1]) for part in parts], 0)
+
+
+def _parted(flat: tf.Tensor, like: list[tf.Variable]) -> list[tf.Tensor]:
+    parts = zip(tf.split(flat, _sizes(like)), like, strict=True)
+    return [tf.reshape(part, variable.shape) for part, variable in parts]
+
+
 class Learner:
     def __init__(self, settings: Settings, network: Network) -> None:
         self.network = network
         self._settings = settings
         self._weights = list(network.trainable.values())
-        self._sizes = [int(np.prod(weight.shape)) for weight in self._weights]
         self.advantage_scale = tf.Variable([0.0, 1.0], trainable=False)
         self._optimizer = keras.optimizers.Adam(settings.lr, beta_2=0.99, epsilon=1e-6)
         self._optimizer.build(self._weights)
-        specs = (tf.TensorSpec([sum(self._sizes)]), tf.TensorSpec([]), tf.TensorSpec([2, 3]))
+        specs = [tf.TensorSpec(shape) for shape in ([sum(_sizes(self._weights))], [], [2, 3])]
         self._apply = compile_for(self._apply_graph, specs, xla=True)
+        self._shared = [*network.variables.values(), self.advantage_scale]
         self._gradients: dict[tuple[int, ...], Callable[..., Any]] = {}
 
     @property
@@ -39,6 +53,13 @@ class Learner:
         """All that it holds besides the network."""
         adam = {f"adam{i}": variable for i, variable in enumerate(self._optimizer.variables)}
         return adam | {"advantage_scale": self.advantage_scale}
+
+    def lead(self) -> np.ndarray:
+        """All that `gradient` depends on, as one vector for learners elsewhere to `follow`."""
+        return self._pack()
+
+    def follow(self, packed: np.ndarray) -> None:
+        self._unpack(packed)
 
     def gradient(self, rollout: Rollout) -> tuple[np.ndarray, dict[str, float]]:
         """The flat gradient of the summed loss, and the loss's parts. Threads may share this."""
@@ -68,6 +89,19 @@ class Learner:
         self._apply(gradient, np.float32(lr), np.array(moments, np.float32))
         return norm
 
+    @functools.cached_property
+    def _pack(self) -> Callable[[], np.ndarray]:
+        return compile_for(lambda: _joined(self._shared), [], xla=True)
+
+    @functools.cached_property
+    def _unpack(self) -> Callable[[np.ndarray], Any]:
+        def unpack(packed: tf.Tensor) -> tf.Tensor:
+            for part, variable in zip(_parted(packed, self._shared), self._shared, strict=True):
+                variable.assign(part)
+            return packed[0]
+
+        return compile_for(unpack, [tf.TensorSpec([sum(_sizes(self._shared))])], xla=True)
+
     def _gradient_graph(self, rollout: Rollout) -> tuple[tf.Tensor, Tensors]:
         settings, network = self._settings, self.network
         features, steps = tf.nest.map_structure(_flatten_time, (rollout.features, rollout.steps))
@@ -77,15 +111,11 @@ class Learner:
         with tf.GradientTape() as tape:
             heads, _ = network.unroll(features, rollout.memory, rollout.starts)
             loss, sums = a2c_loss(heads, steps, weights, self.advantage_scale)
-        parts = tape.gradient(loss, self._weights)
-        return tf.concat([tf.reshape(part, [-1]) for part in parts], 0), sums
+        return _joined(tape.gradient(loss, self._weights)), sums
 
     def _apply_graph(self, gradient: tf.Tensor, lr: tf.Tensor, moments: tf.Tensor) -> tf.Tensor:
-        parts = zip(tf.split(gradient, self._sizes), self._weights, strict=True)
         self._optimizer.learning_rate = lr
-        self._optimizer.apply(
-            [tf.reshape(part, weight.shape) for part, weight in parts], self._weights
-        )
+        self._optimizer.apply(_parted(gradient, self._weights), self._weights)
         updates = tf.cast(self._optimizer.iterations, tf.float32)
         for i, scale in enumerate((self.advantage_scale, self.network.reward_scale)):
             # At first a plain average of the updates so far, which forgets the starting value.

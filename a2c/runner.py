@@ -16,6 +16,8 @@ from minigames.records import Arrays, as_bytes
 from minigames.vector import MinigameVectorEnv
 from scripted.player import ScriptedPlayer
 
+_GOLDEN = 0.618034  # Its multiples spread evenly, over the scripted games and over the rest.
+
 
 class Rollout(NamedTuple):
     """Time-major [T, B, ...], but for the memory from before the first step."""
@@ -69,6 +71,7 @@ class Runner:
         self.script = ScriptedPlayer(self.env.map, games, settings.step_mul)
         self.scripted = np.zeros(games, bool)
         self.starts = np.ones(games, bool)
+        self.cut_in = np.zeros(games, np.int32)  # Rollouts until a first episode is cut short.
 
     def start(self, state: Arrays, quota: int, episodes_played: int = 0) -> None:
         """Carries on from `state`, or if it is empty begins episodes that the run has not had."""
@@ -81,9 +84,12 @@ class Runner:
         ours = seeds.advance(first[self.numbers], episodes_played)
         self.observation, _ = self.env.reset(options={"seeds": ours})
         self._begin(np.ones(len(self.numbers), bool), quota)
+        rollouts = self.settings.stagger * self.env.map.steps(self.settings.step_mul)
+        self.cut_in[:] = self.numbers * _GOLDEN % 1 * rollouts / self.settings.nsteps
 
     @np.errstate(invalid="ignore", over="ignore")  # The learner names a loss that is not finite.
     def run(self, quota: int) -> tuple[Rollout, Tally]:
+        self._stagger(quota)
         settings, memory = self.settings, self.policy.memory.copy()
         episodes: list[Episode] = []
         taken = [self._step(t, quota, episodes) for t in range(settings.nsteps)]
@@ -111,6 +117,19 @@ class Runner:
             episodes, _sums(all_of, steps)
         )
 
+    def _stagger(self, quota: int) -> None:
+        """Games in step with each other would teach one phase of a long episode at a time.
+
+        Cutting between rollouts leaves the targets right: the last one has bootstrapped.
+        """
+        due = self.cut_in == 1
+        self.cut_in -= self.cut_in > 0
+        if due.any():
+            self.observation = self.env.abandon(due)
+            starts = self.starts | due
+            self._begin(due, quota)
+            self.starts = starts
+
     def _step(self, t: int, quota: int, episodes: list[Episode]) -> _Step:
         # The policy looks at scripted games too: it learns from them, and its memory follows them.
         actions, values, features = self.policy.decide(self.observation)
@@ -136,11 +155,13 @@ class Runner:
         self.script.begin(which, self.env.episode_seeds)
         self.scripted = np.where(which, self.numbers < quota, self.scripted)
         self.starts = which
+        self.cut_in[which] = 0
 
     def _own_state(self) -> Arrays:
         return {
             "scripted": self.scripted,
             "starts": self.starts,
+            "cut_in": self.cut_in,
             "dice": as_bytes(self.policy.dice.streams),
             "memory": self.policy.memory,
             "plans": as_bytes(self.script.memories),

@@ -26,7 +26,7 @@ def script_quota(settings: Settings, fraction: float, metrics: Metrics) -> int:
     """How many games begin their next episode under the script.
 
     They hand over as the learner's score closes on the script's, and at the latest by `handover`
-    of the budget. With no learner's games there is nobody to hand over to.
+    of the budget. `kept_scripts` stay, as do all if the learner has no games of its own.
     """
     if settings.num_agents == 0:
         return settings.num_scripts
@@ -34,4 +34,5 @@ def script_quota(settings: Settings, fraction: float, metrics: Metrics) -> int:
     learner, script = metrics.score("a2c"), metrics.score("script")
     if learner is not None and script is not None and script > 0:
         share = min(share, (1 - learner / script) / 0.03)
-    return math.ceil(settings.num_scripts * min(max(share, 0), 1))
+    kept = min(settings.kept_scripts, settings.num_scripts)
+    return kept + math.ceil((settings.num_scripts - kept) * min(max(share, 0), 1))

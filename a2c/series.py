@@ -35,7 +35,7 @@ def begin_series(
 
 
 def run_series(
-    path: Path, maps: list[str], overrides: Mapping[str, Any], callback: Callback
+    path: Path, maps: list[str], overrides: Mapping[str, Any], callback: Callback, **ray: Any
 ) -> Iterator[Result]:
     """Trains or resumes each map in turn, until one is stopped. Any `maps` must be the plan's."""
     with locked(path):
@@ -52,10 +52,11 @@ def run_series(
 
         for name in plan["maps"]:
             if RunFolder(path / name).exists():
-                result = resume(path / name, callback=relay, **overrides)
+                result = resume(path / name, callback=relay, **ray, **overrides)
             else:
                 settings = Settings(**given, map=name)
-                result = train(settings, path / name, init_from=plan["init_from"], callback=relay)
+                source = plan["init_from"]
+                result = train(settings, path / name, init_from=source, callback=relay, **ray)
             yield result
             if not result.finished:
                 return

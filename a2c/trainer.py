@@ -9,7 +9,7 @@ from a2c import schedule
 from a2c.learner import Learner
 from a2c.networks.base import build_network
 from a2c.weights import as_player, assign, load_weights, values_of
-from a2c.workers import Team
+from a2c.workers import Team, ThreadTeam
 from common.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from common.evaluation import Evaluation, Trial, evaluate
 from common.metrics import Metrics
@@ -34,7 +34,7 @@ class _Stop(Exception):
 
 
 class Trainer:
-    def __init__(self, opening: Opening, callback: Callback) -> None:
+    def __init__(self, opening: Opening, callback: Callback, ray_workers: int = 0) -> None:
         self.folder, self.settings, self._callback = opening.folder, opening.settings, callback
         self.network = build_network(self.settings)
         self.learner = Learner(self.settings, self.network)
@@ -49,7 +49,14 @@ class Trainer:
         self._best_score = self._recorded_best()
         self._log = MetricsLog(self.folder, self.metrics.steps)
         self._saved_at = -float("inf")
-        self.team = Team(self.settings, self.learner)
+        self.team = self._make_team(ray_workers)
+
+    def _make_team(self, ray_workers: int) -> Team:
+        if not ray_workers:
+            return ThreadTeam(self.settings, self.learner)
+        from a2c.cluster.team import RayTeam
+
+        return RayTeam(self.settings, self.learner, ray_workers, lambda: self._tell("training"))
 
     @property
     def fraction(self) -> float:
@@ -155,8 +162,7 @@ class Trainer:
 
     def _snapshot(self) -> Checkpoint:
         weights = values_of(self.network.variables)
-        versions = self.network.features_version, RULES_VERSION
-        return Checkpoint(self.settings, self.metrics.steps, *versions, weights)
+        return Checkpoint(self.settings, self.metrics.steps, *self.network.versions, weights)
 
     def _save(self) -> None:
         self._log.sync()

@@ -1,8 +1,9 @@
 """Workers share the games out. Each plays its own, and returns the gradient of their rollout."""
 
 import concurrent.futures
+import math
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from common.settings import Settings
 from minigames.records import Arrays
 
 T = TypeVar("T")
+
+_MOST_GAMES_AT_ONCE = 128  # With more in one runner, its arrays fall out of the processor's cache.
 
 
 class Contribution(NamedTuple):
@@ -52,25 +55,42 @@ def merge(states: list[Arrays], shares: Iterable[np.ndarray]) -> Arrays:
     return {name: np.concatenate([state[name] for state in states])[order] for name in states[0]}
 
 
-class Team:
+class Team(Protocol):
+    """All of a run's games, wherever they are played."""
+
+    label: str  # The backend's, known once the games have started.
+
+    def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
+        """Carries on from `state`, or if that is empty begins fresh episodes."""
+
+    def collect(self, quota: int) -> Contribution:
+        """One rollout of every game, with the learner's present weights."""
+
+    def state(self) -> Arrays: ...
+
+    def close(self) -> None: ...
+
+
+class ThreadTeam:
     """TensorFlow and the compiled games release the GIL, so threads keep the cores busy."""
 
     def __init__(self, settings: Settings, learner: Learner) -> None:
         self._learner = learner
-        shares = share_out(settings.games, settings.threads)
+        turns = math.ceil(settings.games / settings.threads / _MOST_GAMES_AT_ONCE)
+        shares = share_out(
+            settings.games, settings.threads * (turns if settings.backend == "sim" else 1)
+        )
         self.runners = [Runner(settings, learner.network, numbers) for numbers in shares]
-        self._pool = concurrent.futures.ThreadPoolExecutor(len(shares))
-        self.label = ""  # The backend's, known once the games have started.
+        self._pool = concurrent.futures.ThreadPoolExecutor(settings.threads)
+        self.label = ""
 
     def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
-        """Carries on from `state`, or if that is empty begins fresh episodes."""
         self._each(
             lambda runner: runner.start(share_of(state, runner.numbers), quota, episodes_played)
         )
         self.label = self.runners[0].env.backend.label
 
     def collect(self, quota: int) -> Contribution:
-        """One rollout of every game, with the learner's present weights."""
         return combine(self._each(lambda runner: contribute(runner, self._learner, quota)))
 
     def state(self) -> Arrays:

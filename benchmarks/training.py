@@ -1,18 +1,14 @@
-"""Times train.py from its start, for each seed. Other flags go to train.py."""
+"""Scores and times of train.py, from its start, by map and seed. Other flags go to train.py."""
 
 import argparse
-import contextlib
-import json
-import os
-import subprocess
-import tempfile
-import time
+import math
 from pathlib import Path
 
-import psutil
+from matplotlib.figure import Figure
 
-from benchmarks.tables import header, program, row
-from common.metrics_log import read_rows
+from benchmarks.runs import Run, folder_for_runs, train
+from benchmarks.tables import header, row
+from minigames.maps import MAPS, find_maps
 
 
 def _disk(folder: Path) -> int:
@@ -23,59 +19,56 @@ def _disk(folder: Path) -> int:
     )
 
 
-def measure(arguments: list[str], seed: int, marks: list[float], cold: bool, folder: Path) -> None:
-    began, memory = time.monotonic(), []
-    reached: dict[float, str] = {}
-    with tempfile.TemporaryDirectory() as cache:
-        command = program("train", *arguments, "--seed", seed, "--run_dir", folder, "--json")
-        environment = os.environ | ({"NUMBA_CACHE_DIR": cache} if cold else {})
-        trainer = psutil.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
-        )
-        while trainer.poll() is None:
-            with contextlib.suppress(psutil.Error, OSError):
-                memory.append(trainer.memory_info().rss / 2**20)
-                best = max(
-                    (r["a2c_score"] or 0 for r in read_rows(folder / "metrics.csv")[-5:]), default=0
-                )
-                reached = {
-                    mark: f"{time.monotonic() - began:.0f} s" for mark in marks if best >= mark
-                } | reached
-            time.sleep(0.5)
-    seconds, result = time.monotonic() - began, json.loads(trainer.stdout.read())
-    speeds = [r["steps_per_second"] or 0 for r in read_rows(folder / "metrics.csv")[1:]]
-    row(
-        *(seed, f"{result['score']:.1f}", f"{seconds:.0f} s"),
-        *(reached.get(mark, "never") for mark in marks),
-        f"{len(speeds) / sum(1 / speed for speed in speeds):,.0f}",
-        *(
-            f"{max(memory[: len(memory) // 3]):.0f} MB",
-            f"{max(memory):.0f} MB",
-            f"{_disk(folder) / 2**20:.1f} MB",
-        ),
-    )
+def plot(path: Path, runs: dict[str, dict[int, Run]]) -> None:
+    across = min(len(runs), 4)
+    down = math.ceil(len(runs) / across)
+    figure = Figure(figsize=(3 * across, 2.7 * down), layout="constrained")
+    for place, (name, by_seed) in enumerate(runs.items(), 1):
+        axes = figure.add_subplot(down, across, place)
+        for seed, run in by_seed.items():
+            (line,) = axes.plot(*run.curve("a2c_score"), linewidth=1, alpha=0.6)
+            validations = run.curve("validation_score")
+            axes.plot(*validations, ".", color=line.get_color(), label=f"seed {seed}")
+        best = MAPS[name].published.grandmaster
+        axes.axhline(best, color="grey", linestyle="--", linewidth=1, label="GrandMaster, real")
+        axes.set_title(name, fontsize="medium")
+        axes.set(xlabel="seconds", xlim=(0, None), ylim=(0, None))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(frameon=False, fontsize="x-small", loc="lower right")
+    figure.suptitle("Simulated scores. Lines: the learner's last 100 episodes. Dots: validations.")
+    figure.savefig(path, dpi=90)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--map", default="CollectMineralShards", help="one, several (A,B) or all")
+    parser.add_argument("--seeds", type=int, nargs="+", help="by default 3 on shards, else 2")
     parser.add_argument("--marks", type=float, nargs="*", default=[], help="scores to time")
     parser.add_argument("--cold", action="store_true", help="compile afresh, as after an install")
     parser.add_argument("--keep", type=Path, help="a folder to keep the runs in")
+    parser.add_argument("--plot", type=Path, help="a picture to draw the curves in")
     flags, arguments = parser.parse_known_args()
-    marks = (f"Passes {mark:g}" for mark in flags.marks)
     header(
-        "Seed", "Score", "Whole command", *marks, "Steps/s", "Memory, first third", "Peak", "Disk"
+        *("Map", "Seed", "Score", "Whole command", *(f"Passes {m:g}" for m in flags.marks)),
+        *("Steps/s", "Memory, first third", "Peak", "Disk"),
     )
-    with tempfile.TemporaryDirectory() as scratch:
-        for seed in flags.seeds:
-            measure(
-                arguments,
-                seed,
-                flags.marks,
-                flags.cold,
-                (flags.keep or Path(scratch)) / f"seed-{seed}",
-            )
+    runs: dict[str, dict[int, Run]] = {}
+    with folder_for_runs(flags.keep) as folder:
+        for name in find_maps(flags.map):
+            for seed in flags.seeds or range(2 + (name == "CollectMineralShards")):
+                run = runs.setdefault(name, {})[seed] = train(
+                    folder / f"{name}-{seed}", *("--map", name, "--seed", seed, *arguments),
+                    marks=flags.marks,
+                    cold=flags.cold,
+                )
+                row(
+                    *(name, seed, f"{run.result['score']:,.1f}", f"{run.seconds:.0f} s"),
+                    *(*map(run.time_to, flags.marks), f"{run.speed:,.0f}"),
+                    f"{max(run.memory[: len(run.memory) // 3]):.0f} MB",
+                    *(f"{max(run.memory):.0f} MB", f"{_disk(run.folder) / 2**20:.1f} MB"),
+                )
+    if flags.plot:
+        plot(flags.plot, runs)
 
 
 if __name__ == "__main__":

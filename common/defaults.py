@@ -22,6 +22,8 @@ _GENERAL: dict[str, Any] = dict(
     num_agents=96,
     num_scripts=32,
     handover=0.12,
+    kept_scripts=0,
+    stagger=0.0,
     nsteps=16,
     lr=5e-3,
     gamma=0.985,
@@ -38,29 +40,40 @@ _GENERAL: dict[str, Any] = dict(
     eval_episodes=200,
 )
 
-_SMALLER = dict(
-    width=32, lr=3e-3, num_agents=48, num_scripts=16, handover=0.5, validation_episodes=64
+# Beyond shards and the beacon, a slip costs far more than A2C finds to gain, and the policy falls
+# back to crude play once the script has gone. So imitation leads, and never stops.
+_TAUGHT = dict(
+    num_agents=32,
+    num_scripts=96,
+    kept_scripts=64,
+    handover=1.0,
+    nsteps=8,
+    lr=6e-3,
+    gamma=0.99,
+    imitation_weight=20.0,
 )
-_ECONOMY = _SMALLER | dict(
-    num_agents=8,
-    num_scripts=24,
-    nsteps=32,
+_ECONOMY = _TAUGHT | dict(
+    width=32,
+    num_agents=12,
+    num_scripts=52,
+    kept_scripts=48,
+    stagger=1.0,
     gamma=0.998,
     gae_lambda=0.95,
-    handover=1.0,
-    validation_episodes=16,
-    timesteps=4_000_000,
+    imitation_weight=100.0,
+    validation_episodes=32,
+    validations=5,
 )
 
 _BY_MAP: dict[str, dict[str, Any]] = {
     "MoveToBeacon": dict(
         timesteps=600_000, nsteps=8, gamma=0.95, handover=0.3, report_steps=20_000, validations=3
     ),
-    "FindAndDefeatZerglings": _SMALLER | dict(timesteps=6_000_000, gamma=0.98),
-    "DefeatRoaches": _SMALLER | dict(timesteps=10_000_000, gamma=0.99),
-    "DefeatZerglingsAndBanelings": _SMALLER | dict(timesteps=10_000_000, gamma=0.98),
-    "CollectMineralsAndGas": _ECONOMY,
-    "BuildMarines": _ECONOMY,
+    "FindAndDefeatZerglings": _TAUGHT | dict(timesteps=4_000_000, width=32, stagger=1.0),
+    "DefeatRoaches": _TAUGHT | dict(timesteps=5_000_000),
+    "DefeatZerglingsAndBanelings": _TAUGHT | dict(timesteps=5_000_000),
+    "CollectMineralsAndGas": _ECONOMY | dict(timesteps=1_500_000),
+    "BuildMarines": _ECONOMY | dict(timesteps=2_500_000),
 }
 
 _BY_POLICY: dict[str, dict[str, Any]] = {

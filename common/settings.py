@@ -84,6 +84,10 @@ class Settings:
     handover: float = _changeable(
         "Share of the budget by which the script has left.", float, 0.001, 1
     )
+    kept_scripts: int = _changeable("Scripted games that never hand over.", int, 0, MAX_GAMES)
+    stagger: float = _setting(
+        "First episodes are cut short, at up to this share of their length.", float, 0, 1
+    )
     nsteps: int = _setting("Steps in each game between updates.", int, 1, 2048)
 
     lr: float = _changeable("Adam's learning rate, which falls over the budget.", float, 1e-9, 1)

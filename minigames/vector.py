@@ -82,10 +82,14 @@ class MinigameVectorEnv(VectorEnv):
         done = terminated | truncated
         if done.any():
             info |= self._final_info(observation, done)
-            self.episode_seeds[done] = seeds.advance(self.episode_seeds[done], 1)
-            self._start(done)
-            observation = self.observation()
+            observation = self.abandon(done)
         return observation, rewards, terminated, truncated, info
+
+    def abandon(self, which: np.ndarray) -> Observation:
+        """Moves the games marked in `which` [B] on to their next episodes."""
+        self.episode_seeds[which] = seeds.advance(self.episode_seeds[which], 1)
+        self._start(which)
+        return self.observation()
 
     def observation(self) -> Observation:
         return self.controller.observation(self.backend.frames)

@@ -23,18 +23,26 @@ _MOVE, _NO_OP, _QUEUE = 0, 2, 3  # Rows; add the marine's number to a move.
 _REACH = SHARD_REACH * PIXELS_PER_UNIT
 # A shard is known only to half a pixel, and looks for marines only now and then. The margins and
 # charges are the best of a search over each in turn.
-_PLANNED_REACH, _SURE_REACH = _REACH - 1.0, _REACH - 0.3
+_SURE_REACH = _REACH - 0.3
 _PLANNED_REACH_AFTER_MISS, _SURE_REACH_AFTER_MISS = 0.5, 1.3
 _MIN_CHORD = 0.8
-_CORNER_CHARGE, _STOP_CHARGE = 1.0, 0.25
 _WAITING_OFFSET = 11
 _PATIENCE = 96  # Loops without a pick-up, after which every shard counts as missed.
-_FIRST_ROUNDS, _LATER_ROUNDS = 200, 15  # Of search, for a whole wave.
+_LATER_ROUNDS = 15  # Of search at each step, for a whole wave.
+
+# Where calls are plentiful a marine is `nimble`: it gets each leg at the last moment, and turns as
+# soon as that leg's shards have gone. Each pair is for a marine that is not, and one that is.
+_NIMBLE_STEP_MUL = 4
+_PLANNED_REACH = (_REACH - 1.0, _REACH - 0.8)
+_CORNER_CHARGE, _STOP_CHARGE = (1.0, 0.3), (0.25, 0.05)
+_FIRST_ROUNDS = (200, 800)
+_NOTICE = (np.inf, 3.0)  # Steps before it is needed that a leg may be queued.
 
 _SHARD = record(x="i2", y="i2", claimant="i1", waited="i1", routed="?", missed="?")
 MEMORY = record(
     rng="u8",
     progress_loop="i4",
+    nimble="i4",
     count="i4",
     shards=(_SHARD, (tsp.MAX_STOPS,)),
     new_ids=("i4", (tsp.MAX_STOPS,)),
@@ -100,6 +108,19 @@ def _still_due(marine: Record, shard: Record, step_mul: int) -> bool:
 
 
 @helper
+def _leg_is_spent(marine: Record, m: int, memory: Record) -> bool:
+    """Whether the marine has more to do, but nothing left to pick up on its present leg."""
+    if marine.orders == 0 or memory.search.best.routes[m].count + marine.orders <= 1:
+        return False
+    for shard in memory.shards[: memory.count]:
+        x, y = shard.x + 0.5, shard.y + 0.5
+        apart = distance_to_segment(x, y, marine.x, marine.y, marine.x0, marine.y0)
+        if shard.claimant == m and apart <= _REACH + 0.5:
+            return False
+    return True
+
+
+@helper
 def _update_claims(sight: Sight, memory: Record) -> bool:
     """Says whether a shard was missed. Its marine then starts over."""
     shards = memory.shards[: memory.count]
@@ -116,6 +137,8 @@ def _update_claims(sight: Sight, memory: Record) -> bool:
             if shard.claimant == m and not _still_due(marine, shard, sight.step_mul):
                 shard.claimant = _UNCLAIMED
                 shard.missed = missed = memory.void[m] = True
+        if memory.nimble and not just_ordered and _leg_is_spent(marine, m, memory):
+            memory.void[m] = True
         x0, y0, x1, y1 = path_of(marine)
         x, y = (marine.last_x, marine.last_y) if just_ordered else (marine.x, marine.y)
         for shard in shards:
@@ -145,8 +168,8 @@ def _set_start(marine: Record, void: bool, stride: float, route: Record) -> None
 
 
 @helper
-def _planned_reach(shard: Record) -> float:
-    return _PLANNED_REACH_AFTER_MISS if shard.missed else _PLANNED_REACH
+def _planned_reach(shard: Record, memory: Record) -> float:
+    return _PLANNED_REACH_AFTER_MISS if shard.missed else _PLANNED_REACH[memory.nimble]
 
 
 @helper
@@ -162,19 +185,19 @@ def _update_plan(sight: Sight, memory: Record, afresh: bool) -> None:
         for stop in route.stops[:count]:
             stop.id = memory.new_ids[stop.id]
             if stop.id >= 0 and shards[stop.id].claimant == _UNCLAIMED:
-                shards[stop.id].routed, stop.reach = True, _planned_reach(shards[stop.id])
+                shards[stop.id].routed, stop.reach = True, _planned_reach(shards[stop.id], memory)
                 tsp.append(route, stop)
         tsp.tauten(route)
     stop = memory.rest.stops[0]
     for i in range(memory.count):
         if shards[i].claimant == _UNCLAIMED and not shards[i].routed:
             stop.x, stop.y, stop.id = shards[i].x + 0.5, shards[i].y + 0.5, i
-            stop.reach = _planned_reach(shards[i])
+            stop.reach = _planned_reach(shards[i], memory)
             tsp.insert(search.best, stop)
     stops = search.best.routes[0].count + search.best.routes[1].count
     search.rng = memory.rng
     if afresh:
-        tsp.improve(search, _FIRST_ROUNDS * stops * stops // 400, 1.0)
+        tsp.improve(search, _FIRST_ROUNDS[memory.nimble] * stops * stops // 400, 1.0)
     else:
         tsp.improve(search, _LATER_ROUNDS * stops // 20, 0.5)
     memory.rng = search.rng
@@ -193,7 +216,7 @@ def _finish_by_way_of(memory: Record, route: Record, x: float, y: float) -> floa
     tsp.tauten(rest)
     total = float(rest.finish)
     for stop in rest.stops[: rest.count]:
-        total += _CORNER_CHARGE if stop.corner else _STOP_CHARGE
+        total += (_CORNER_CHARGE if stop.corner else _STOP_CHARGE)[memory.nimble]
     return total
 
 
@@ -253,6 +276,7 @@ def _slack(sight: Sight, memory: Record, m: int) -> float:
 
 @helper
 def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
+    memory.nimble = sight.step_mul <= _NIMBLE_STEP_MUL
     new_wave = _match_shards(sight, memory)
     missed = _update_claims(sight, memory)
     _update_plan(sight, memory, new_wave or missed)
@@ -261,7 +285,8 @@ def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
         return _MOVE + int(routes[1].finish > routes[0].finish), 0, 0
     m = int(sight.marines[1].selected)
     own, other = _slack(sight, memory, m), _slack(sight, memory, 1 - m)
-    can_order = own < np.inf and (memory.void[m] or sight.marines[m].orders < REMEMBERED_ORDERS)
+    has_room = memory.void[m] or sight.marines[m].orders < REMEMBERED_ORDERS
+    can_order = has_room and own < _NOTICE[memory.nimble]
     # Serving the other first leaves this one without orders for three steps; the reverse, two.
     if can_order and (own <= other or other >= 2 or max(3 - own, 0) >= min(2 - other, 1)):
         return _order(sight, memory, m)

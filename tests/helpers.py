@@ -1,3 +1,4 @@
+import contextlib
 import json
 import subprocess
 import sys
@@ -5,6 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from common.checkpoint import load_checkpoint
 from common.run_folder import RunFolder
@@ -64,6 +66,22 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return result
+
+
+def family(process):
+    """The workers and the games under a process, each with a live parent."""
+    found = {"workers": [], "games": []}
+    for child in process.children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            words = child.cmdline()
+            if "spawn_main" in " ".join(words) or "-listen" in words:
+                found["games" if "-listen" in words else "workers"].append(child)
+    return found
+
+
+def all_gone(processes):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in processes)
 
 
 def final_weights(run_dir):

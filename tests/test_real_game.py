@@ -17,7 +17,18 @@ from common.run_folder import RunFolder
 from minigames.maps import MAPS
 from minigames.vector import MinigameVectorEnv
 from scripted.player import ScriptedPlayer
-from tests.helpers import TINY, assert_refused, command, flags, run, run_json, same_arrays, wait_for
+from tests.helpers import (
+    TINY,
+    all_gone,
+    assert_refused,
+    command,
+    family,
+    flags,
+    run,
+    run_json,
+    same_arrays,
+    wait_for,
+)
 
 REAL = TINY | dict(
     backend="sc2",
@@ -27,22 +38,6 @@ REAL = TINY | dict(
     validation_episodes=1,
     eval_episodes=1,
 )
-
-
-def family(process):
-    """The workers and the games under a process, each with a live parent."""
-    found = {"workers": [], "games": []}
-    for child in process.children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            line = " ".join(child.cmdline())
-            if "spawn_main" in line or "-listen" in line:
-                found["games" if "-listen" in line else "workers"].append(child)
-    return found
-
-
-def all_gone(processes):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in processes)
 
 
 @pytest.mark.parametrize("name", MAPS)

@@ -10,7 +10,7 @@ from a2c.learner import Learner
 from a2c.networks.base import build_network
 from a2c.runner import Runner
 from a2c.weights import values_of
-from a2c.workers import Team
+from a2c.workers import ThreadTeam
 from common.metrics import Episode, Metrics
 from common.settings import Settings
 from minigames.maps import MAPS
@@ -58,13 +58,25 @@ def test_a_game_changes_behaviour_only_between_episodes():
     assert (tally.sums["steps"], tally.sums["script_steps"]) == (96, 28)
 
 
+def test_staggering_spreads_the_games_out_and_counts_no_cut_episode():
+    runner = runner_for(0, stagger=1, nsteps=1, gamma=1, gae_lambda=1)
+    results = [runner.run(0) for _ in range(26)]
+    starts = np.concatenate([rollout.starts for rollout, _ in results])
+    ends = [(t, e.game) for t, (_, tally) in enumerate(results) for e in tally.episodes]
+    assert len({np.flatnonzero(game)[1] for game in starts.T}) == 6
+    assert len(ends) >= 6 and all(t >= 11 and starts[t - 11, game] for t, game in ends)
+    assert sum(tally.sums["own"] for _, tally in results) == 6 * 26
+
+
 def test_the_update_is_the_same_however_the_games_are_shared_out():
     results = []
     for threads in (1, 4):
         settings = Settings(
             **TINY | {"threads": threads, "map": "CollectMineralShards", "nsteps": 14}
         )
-        with contextlib.closing(Team(settings, Learner(settings, build_network(settings)))) as team:
+        with contextlib.closing(
+            ThreadTeam(settings, Learner(settings, build_network(settings)))
+        ) as team:
             team.start({}, 2, 0)
             results.append((team.collect(2), team.state()))
     (one, one_state), (four, four_state) = results
@@ -100,6 +112,7 @@ def test_the_script_hands_over_as_the_learner_catches_up_or_time_runs_out():
     assert [quota(0.1, score) for score in (100, 198, 200)] == [32, 11, 0]
     assert [quota(fraction, 100) for fraction in (0, 0.2, 0.31, 0.4)] == [32, 32, 15, 0]
     assert quota(0.9, 200, num_agents=0) == 32
+    assert [quota(0.9, 200, kept_scripts=kept) for kept in (8, 99)] == [8, 32]
 
 
 def test_scores_are_of_each_behaviours_last_100_episodes():

@@ -105,9 +105,13 @@ def test_each_script_plays_well(name, episodes, mean, worst):
     assert np.mean(played) >= mean and min(played) >= worst
 
 
-@pytest.mark.parametrize(("step_mul", "worst"), [(1, 170), (2, 170), (32, 75)])
+@pytest.mark.parametrize(("step_mul", "worst"), [(1, 170), (4, 170), (32, 75)])
 def test_the_tsp_script_never_stalls_at_other_paces(step_mul, worst):
     assert min(scores("CollectMineralShards", 20, step_mul)) >= worst
+
+
+def test_the_tsp_script_makes_use_of_plentiful_calls():
+    assert np.mean(scores("CollectMineralShards", 40, 2)) >= 230
 
 
 @pytest.mark.parametrize("name", ["DefeatRoaches", "DefeatZerglingsAndBanelings", "BuildMarines"])

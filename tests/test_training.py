@@ -59,6 +59,7 @@ def test_a_short_training_learns_move_to_beacon(scripts):
 
 def test_stopping_anywhere_and_resuming_is_the_unbroken_run(quick):
     settings = SHARDS | {"lstm_layers": 2, "step_mul": 32, "timesteps": 960, "report_steps": 100}
+    settings["stagger"] = 1
     whole = train("whole", **settings)
     broken = train("broken", lambda progress: progress.updates == 7, **settings)
     assert (broken.finished, broken.steps, broken.score) == (False, 168, None)
@@ -210,6 +211,8 @@ CHANGES = dict(
     num_agents=5,
     num_scripts=1,
     handover=0.1,
+    kept_scripts=2,
+    stagger=1,
     nsteps=3,
     lr=0.02,
     gamma=0.5,

@@ -10,7 +10,7 @@ import numpy as np
 import pygame
 import pytest
 
-from a2c.players import SHIPPED, make_player
+from a2c.players import make_player
 from common.evaluation import Trial, evaluate
 from common.replay import load_replay, save_replay
 from minigames.maps import MAPS
@@ -150,19 +150,6 @@ def test_a_map_with_no_run_and_no_shipped_agent_gets_its_script(monkeypatch, tmp
     assert "Playing its script" in caplog.text
 
 
-@pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.npz")), ids=lambda path: path.stem)
-def test_a_shipped_agent_scores_as_it_was_recorded(path):
-    from a2c.weights import as_player, load_network
-    from common.checkpoint import load_checkpoint
-
-    checkpoint = load_checkpoint(path)
-    result = evaluate(as_player(load_network(checkpoint)), Trial(MAPS[path.stem], 40))
-    noise = (
-        4 * checkpoint.validation["std"] * (1 / 40 + 1 / checkpoint.validation["episodes"]) ** 0.5
-    )
-    assert abs(result.mean - checkpoint.validation["mean"]) < noise and path.stat().st_size < 2**20
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -193,6 +180,7 @@ def screen(monkeypatch, tmp_path):
         "Xvfb",
         "-displayfd",
         "1",
+        "-noreset",  # A reset follows each xdotool call, and refuses whoever connects meanwhile.
         "-nolisten",
         "tcp",
         "-screen",

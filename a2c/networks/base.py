@@ -12,6 +12,7 @@ from common.defaults import POLICIES
 from common.settings import Settings
 from minigames.maps import find_map
 from minigames.records import PLAYER, names_of
+from minigames.sim.state import RULES_VERSION
 from minigames.spaces import observation_space
 
 SUMMARY_SIZE = 64
@@ -135,6 +136,11 @@ class Network(abc.ABC):
         space: Any = observation_space(self.map, self.needs_layers)
         names = dict.fromkeys((*self.inputs, "player", "available"))
         return {n: tf.TensorSpec((games, *space[n].shape), space[n].dtype, n) for n in names}
+
+    @property
+    def versions(self) -> tuple[int, int]:
+        """Of its features, and of the simulator's rules."""
+        return self.features_version, RULES_VERSION
 
     @property
     def trainable(self) -> dict[str, tf.Variable]:

@@ -11,16 +11,11 @@ from minigames.records import LAST_ORDER, PLAYER, SEEN
 from minigames.units import ENEMY, MARINE, OWN, SCV, STATS
 
 _MOST_UNITS = 24  # The list puts buildings, resources and enemies first, and those matter most.
-_MOST_IN_FOG = 8
+_MOST_IN_FOG = 4
 _CENTRE = Vector(16.0, 12.0)
 _UPRIGHT = Axes(Vector(1.0, 0.0), Vector(0.0, 1.0))
-_SECTOR, _SECTOR_LEFT, _SECTOR_TOP, _SECTORS_ACROSS, _SECTORS_DOWN = (
-    4,
-    4,
-    10,
-    6,
-    4,
-)  # Of the minimap.
+_SECTOR, _SECTOR_LEFT, _SECTOR_TOP = 4, 4, 10  # Minimap pixels.
+_SECTORS_ACROSS, _SECTORS_DOWN = 6, 4
 
 
 def _stat(units: SimpleNamespace, name: str) -> tf.Tensor:
@@ -37,13 +32,22 @@ def _fighting(units: SimpleNamespace, at: Vector, axes: Axes) -> list[tf.Tensor]
     own, hostile = flag(alliance == OWN), flag(alliance == ENEMY)
     apart = Vector(at.x[:, None], at.y[:, None]).minus(at)
     opposed = own[:, None] * hostile + hostile[:, None] * own
-    gap = tf.sqrt(_least(apart.dot(apart), opposed, 400))
+    squared = apart.dot(apart)
+    least = _least(squared, opposed, 400)
+    gap = tf.sqrt(least)
+    # The foes in range that have nobody nearer, and so are likely to aim at this unit.
+    facing = tf.reduce_sum(opposed * flag(squared < tf.minimum(least[:, None], 44) + 0.5), 0)
     kin = flag(units.kind[:, None] == units.kind) * present[:, None]
     features = [
         gap / 10,
         near(gap, 4),
         tf.sigmoid(7.5 - gap),
         flag(units.health <= 16),
+        flag(units.health <= 32),
+        flag(facing > 0),
+        facing / 3,
+        flag(facing > 0) * near(units.health, 24),
+        near(gap, 0.7),
         units.cooldown / 14,
     ]
     for quantity, scale in ((gap, 1), (units.health, 8), (at.y, 1), (-at.y, 1)):
@@ -54,7 +58,26 @@ def _fighting(units: SimpleNamespace, at: Vector, axes: Axes) -> list[tf.Tensor]
     return features
 
 
-def _unit_tokens(spec: Map, units: SimpleNamespace, aims_xy1: bool) -> Tokens:
+def _battle(units: SimpleNamespace) -> list[tf.Tensor]:
+    """Each side's strength, and what the marines are doing."""
+    own, hostile = (flag(_stat(units, "alliance") == side) for side in (OWN, ENEMY))
+    at, marines = Vector(units.x, units.y), tf.reduce_sum(own, 0) + 1e-6
+    apart = at.mean(own).minus(at.mean(hostile)).length()
+    shares = (units.selected, flag(units.orders == 0), flag(units.cooldown > 0))
+    return [
+        *(tf.reduce_sum(side * units.health, 0) / 300 - 1 for side in (own, hostile)),
+        *(2 * tf.reduce_sum(own * share, 0) / marines for share in shares),
+        *(near(_least(units.health, hostile, 200), 30), apart / 8 - 1, near(apart, 8)),
+        *(tf.sigmoid(marines - size) for size in (6.5, 9.5, 12.5, 15.5)),
+        tf.reduce_sum(hostile, 0) / 2 - 2,
+    ]
+
+
+def _has_enemies(spec: Map) -> bool:
+    return any(STATS["alliance"][list(spec.kinds)] == ENEMY)
+
+
+def _unit_tokens(spec: Map, units: SimpleNamespace, ordered: Vector) -> Tokens:
     present, at = flag(units.kind > 0), Vector(units.x + 0.5, units.y + 0.5)
     from_selection = at.minus(at.mean(units.selected + 1e-3 * flag(units.kind == MARINE)))
     own = _stat(units, "alliance") == OWN
@@ -68,8 +91,10 @@ def _unit_tokens(spec: Map, units: SimpleNamespace, aims_xy1: bool) -> Tokens:
     ]
     if SCV in spec.kinds:
         features += [flag(units.progress < 100), units.harvesters / 16, flag(units.harvesters < 3)]
-    elif any(STATS["alliance"][list(spec.kinds)] == ENEMY):
+    elif _has_enemies(spec):
         features += _fighting(units, at, axes)
+        features.append(near(at.minus(ordered).length(), 1))
+    aims_xy1 = not (spec.fog or SCV in spec.kinds)
     return Tokens(features, (present, present * aims_xy1), at, axes)
 
 
@@ -88,7 +113,7 @@ def _site_tokens(units: SimpleNamespace) -> Tokens:
     return Tokens(features, (tf.zeros_like(room), tf.ones_like(room)), Vector(x, y), _UPRIGHT)
 
 
-def _sector_tokens(minimap: tf.Tensor) -> tuple[Tokens, list[tf.Tensor]]:
+def _sector_tokens(minimap: tf.Tensor, ordered: Vector) -> tuple[Tokens, list[tf.Tensor]]:
     """Squares of the minimap. Each is anchored on its zerglings, or else on what is unexplored."""
 
     def cut(layers: tf.Tensor) -> tf.Tensor:
@@ -139,9 +164,15 @@ def _sector_tokens(minimap: tf.Tensor) -> tuple[Tokens, list[tf.Tensor]]:
             *axes.along,
         ),
         axes.along.dot(turn),
+        *(near(anchor.minus(ordered).length(), scale) for scale in (1, 4)),
+        *axes.of(ordered.minus(anchor), 8),
         *axes.of(anchor.mean(dark).minus(anchor), 10),
     ]
-    context = [army_outward.x / 10, army_outward.y / 7, tf.reduce_mean(dark, 0) / 8]
+    context = [
+        *(army_outward.x / 10, army_outward.y / 7, tf.reduce_mean(dark, 0) / 8),
+        *(*ordered.minus(army).times(0.2), near(ordered.minus(army).length(), 2)),
+        *(flag(tf.reduce_sum(part, 0) > 0) for part in (dark, enemies)),
+    ]
     return Tokens(features, (tf.zeros_like(dark), tf.ones_like(dark)), anchor, axes), context
 
 
@@ -181,6 +212,10 @@ def _context(spec: Map, observation: Tensors, units: SimpleNamespace) -> list[tf
             *(tf.math.log1p(total) / 2 for total in totals),
             *(flag(total > 0) for total in totals),
         ]
+    if spec.fog:
+        context += [tf.sigmoid((player.score - score) / 2) for score in (12, 24, 32, 40, 47)]
+    elif _has_enemies(spec):
+        context += _battle(units)
     if SCV in spec.kinds:
         spare = player.supply_cap - player.supply_used
         context += [
@@ -200,9 +235,11 @@ def unit_features(spec: Map, observation: Tensors) -> Tensors:
     listed = columns(observation["units"], SEEN)
     first = columns(observation["units"][:, : _MOST_IN_FOG if spec.fog else _MOST_UNITS], SEEN)
     context = _context(spec, observation, listed)
-    groups = [_unit_tokens(spec, first, not (spec.fog or SCV in spec.kinds))]
+    last = columns(observation["last_order"], LAST_ORDER)
+    ordered = Vector(last.x + 0.5, last.y + 0.5)  # Where the last command was aimed.
+    groups = [_unit_tokens(spec, first, ordered)]
     if spec.fog:
-        sectors, more = _sector_tokens(observation["minimap"])
+        sectors, more = _sector_tokens(observation["minimap"], ordered)
         groups, context = [*groups, sectors], context + more
     elif SCV in spec.kinds:
         groups.append(_site_tokens(listed))

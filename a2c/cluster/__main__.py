@@ -1,0 +1,79 @@
+"""Makes this machine a node of a Ray cluster, until Ctrl-C. Without --join it is the head."""
+
+import contextlib
+import ipaddress
+import logging
+import os
+import socket
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from a2c.cluster.connection import OBJECT_STORE_BYTES, refusals
+from a2c.cluster.placement import LOOPBACK, reachable, require_ray
+from a2c.cluster.privacy import NO_ACCELERATORS, private_ray
+from common import cli
+from common.settings import Option
+from minigames.errors import UserError
+
+FLAGS = {
+    "ip": Option("This machine's address. Any but loopback opens the node to its networks."),
+    "port": Option("The head's port.", int, 1, 65535),
+    "join": Option("The HOST:PORT of the head to join."),
+    "cores": Option("How many workers this node takes. By default one a core.", int, 0, 1024),
+}
+DEFAULTS: dict[str, Any] = dict(ip=LOOPBACK, port=6379)
+
+
+def _check_address(ip: str, port: int) -> None:
+    try:
+        family = socket.AF_INET if ipaddress.ip_address(ip).version == 4 else socket.AF_INET6
+        socket.create_server((ip, port), family=family).close()
+    except (OSError, ValueError) as error:
+        raise UserError(f"This machine cannot listen there: {error}.") from None
+
+
+def _start(flags: dict[str, Any], head: str | None) -> Any:
+    from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    logging.getLogger("ray").setLevel(logging.ERROR)
+    # Workers must find this project wherever the node was started from.
+    paths = (str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH"))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    where = dict(gcs_address=head) if head else dict(gcs_server_port=flags["port"])
+    parameters = RayParams(
+        node_ip_address=flags["ip"],
+        num_cpus=flags.get("cores"),
+        object_store_memory=OBJECT_STORE_BYTES,
+        include_dashboard=False,
+        dashboard_agent_listen_port=0,  # Any free one, so that nodes can share a machine.
+        **NO_ACCELERATORS | where,
+    )
+    with refusals(head or f"port {flags['port']}"):
+        ensure_token_if_auth_enabled(create_token_if_missing=not head)
+        return Node(parameters, head=not head)
+
+
+def command(arguments: Sequence[str]) -> int:
+    flags = DEFAULTS | cli.parse_flags(arguments, __doc__, FLAGS, DEFAULTS)
+    require_ray()
+    head = reachable(flags["join"]) if "join" in flags else None
+    on_loopback = flags["ip"] in (LOOPBACK, "::1")
+    if head and on_loopback and not head.startswith((f"{LOOPBACK}:", "[::1]:")):
+        raise UserError("To join another machine, give this one's own address with --ip.")
+    _check_address(flags["ip"], 0 if head else flags["port"])
+    with private_ray(on_loopback):
+        node = _start(flags, head)
+        print(f"Ready. Train with --ray_address {node.gcs_address}", flush=True)
+        with contextlib.suppress(KeyboardInterrupt):
+            while node.remaining_processes_alive():
+                time.sleep(1)
+            raise UserError(f"Ray has stopped. Its logs are in {node.get_logs_dir_path()}.")
+    return 0
+
+
+if __name__ == "__main__":
+    cli.run_command(command)

@@ -1,0 +1,28 @@
+"""Keeps the Ray that we start from contacting anyone. Read from the source of Ray 2.61.
+
+pyproject.toml holds Ray to that release, so that a newer one is read before it is run.
+"""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from unittest import mock
+
+# Counting no TPUs keeps Ray from asking Google's metadata server about them.
+NO_ACCELERATORS = dict(num_gpus=0, resources={"TPU": 0})
+
+
+@contextlib.contextmanager
+def private_ray(on_loopback: bool) -> Iterator[None]:
+    """Import Ray and start it inside this. The processes that it starts inherit the environment."""
+    environment = {"RAY_USAGE_STATS_ENABLED": "0"}
+    # With this on, Ray swaps 127.0.0.1 for the address that routes to 8.8.8.8, and listens on all.
+    environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = str(int(not on_loopback))
+    with (
+        mock.patch.dict(os.environ, environment),
+        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", not on_loopback),
+        # Even with the dashboard and usage statistics off, this server asks three clouds' metadata
+        # addresses where it is. No option stops that, and nothing here needs the server.
+        mock.patch("ray._private.node.Node.start_api_server"),
+    ):
+        yield

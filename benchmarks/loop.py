@@ -1,0 +1,120 @@
+"""The training loop: where its time goes, and its speed by map, policy and number of games."""
+
+import argparse
+import collections
+import contextlib
+import time
+from collections.abc import Callable
+from typing import Any
+
+from a2c.learner import Learner
+from a2c.networks.base import build_network
+from a2c.weights import as_player
+from a2c.workers import ThreadTeam
+from benchmarks.tables import header, row
+from common.evaluation import Trial, evaluate
+from common.settings import Settings
+from minigames.maps import MAPS
+
+_SECONDS = 4
+
+
+class Loop:
+    """Updates from random weights, already compiled."""
+
+    def __init__(self, **changes: Any) -> None:
+        self.settings = Settings(**changes)
+        self.learner = Learner(self.settings, build_network(self.settings))
+        self.team = ThreadTeam(self.settings, self.learner)
+        self.team.start({}, self.settings.num_scripts, 0)
+        self.update()
+
+    def update(self) -> float:
+        gradient, sums, _ = self.team.collect(self.settings.num_scripts)
+        self.learner.apply(gradient, sums, self.settings.lr)
+        return sums["steps"]
+
+    def speed(self) -> float:
+        began, steps = time.perf_counter(), 0.0
+        with contextlib.closing(self.team):
+            while time.perf_counter() - began < _SECONDS:
+                steps += self.update()
+        return steps / (time.perf_counter() - began)
+
+
+def _shares(scripts: int) -> list[str]:
+    """One thread's half of the games, so that no time is counted twice."""
+    loop = Loop(threads=1, num_agents=64 - scripts, num_scripts=scripts)
+    (runner,), spent = loop.team.runners, collections.defaultdict[str, float](float)
+
+    def time_calls(part: str, owner: object, *names: str) -> None:
+        def timed(function: Callable[..., Any]) -> Callable[..., Any]:
+            def call(*arguments: Any, **keywords: Any) -> Any:
+                before = time.perf_counter()
+                result = function(*arguments, **keywords)
+                spent[part] += time.perf_counter() - before
+                return result
+
+            return call
+
+        spent[part] += 0
+        for name in names:
+            setattr(owner, name, timed(getattr(owner, name)))
+
+    time_calls("acting", runner.policy, "_step")
+    time_calls("learning", loop.learner, "gradient", "_apply")
+    time_calls("simulator", runner.env.backend, "step", "start")
+    time_calls("simulator", runner.env.controller, "observe", "decide")
+    time_calls("script", runner.script, "act")
+    began = time.perf_counter()
+    loop.speed()
+    whole = time.perf_counter() - began
+    return [f"{part / whole:.0%}" for part in (*spent.values(), whole - sum(spent.values()))]
+
+
+def shares() -> None:
+    header("Shards", "Network, acting", "Network, learning", "Simulator", "Script", "Python")
+    row("While a quarter of the games are scripted", *_shares(16))
+    row("After the hand-over", *_shares(0))
+
+
+def games() -> None:
+    header("Games of shards, a quarter scripted", "Steps/s")
+    for count in (64, 256, 1024, 4096):
+        row(count, f"{Loop(num_agents=count * 3 // 4, num_scripts=count // 4).speed():,.0f}")
+
+
+def _evaluation(loop: Loop, episodes: int) -> float:
+    """Steps/s over the first seconds, which is all that a long map has time for."""
+    times: list[float] = []
+
+    def each_step() -> None:
+        times.append(time.perf_counter())
+        if len(times) > 3 and times[-1] - times[1] > _SECONDS / 2:
+            raise TimeoutError
+
+    network = loop.learner.network
+    with contextlib.suppress(TimeoutError):
+        evaluate(as_player(network), Trial(network.map, episodes), each_step=each_step)
+    return episodes * (len(times) - 2) / (times[-1] - times[1])
+
+
+def maps() -> None:
+    header("Map", "Units, training", "Units, evaluating", "FullyConv, training", "Evaluating")
+    for name in MAPS:
+        speeds = []
+        for policy in ("units", "fullyconv"):
+            loop = Loop(map=name, policy=policy)
+            speeds += [loop.speed(), _evaluation(loop, 200)]
+        row(name, *(f"{round(speed, -2):,.0f}" for speed in speeds))
+
+
+def main() -> None:
+    tables = {table.__name__: table for table in (shares, games, maps)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=tables)
+    tables[parser.parse_args().table]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+"""The agents inside the package."""
+
+import re
+
+import pytest
+
+from a2c.players import SHIPPED
+from a2c.weights import as_player, load_network
+from common.checkpoint import load_checkpoint
+from common.evaluation import Trial, evaluate
+from common.settings import Settings
+from minigames.maps import MAPS
+from tests.helpers import ROOT
+
+
+def documented_score(name):
+    table = (ROOT / "docs" / "results.md").read_text("utf-8").partition("| Shipped agent |")[2]
+    return float(re.search(rf"\| {name} \|[^|]*\|[^|]*\| ([\d,.]+)", table)[1].replace(",", ""))
+
+
+@pytest.mark.parametrize("name", MAPS)
+def test_each_map_has_a_small_agent_from_the_defaults_that_scores_as_documented(name):
+    path = SHIPPED / f"{name}.npz"
+    checkpoint = load_checkpoint(path)
+    assert path.stat().st_size < 10**6 and checkpoint.settings == Settings(map=name)
+    episodes = 100 if MAPS[name].loops < 2000 else 16
+    result = evaluate(as_player(load_network(checkpoint)), Trial(MAPS[name], episodes))
+    noise = 4 * checkpoint.validation["std"] / episodes**0.5
+    assert result.mean == pytest.approx(documented_score(name), abs=noise, rel=0.01)
