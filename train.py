@@ -75,7 +75,9 @@ def _report(result: Result, run_dir: Path, ray: dict[str, Any]) -> str:
         f"{result.steps:,} steps in {result.seconds:.0f} s ({result.steps_per_second:,.0f} steps/s)"
     )
     if not result.evaluation:
-        return f"Stopped and saved after {work}.\nContinue:     {cli.command_line('train', *resume)}"
+        return (
+            f"Stopped and saved after {work}.\nContinue:     {cli.command_line('train', *resume)}"
+        )
     return (
         f"Trained {work}. The best checkpoint, on unseen episodes:\n"
         f"{cli.describe_scores(result.evaluation)}\n"

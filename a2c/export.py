@@ -22,6 +22,7 @@ _MEANINGS = {
     "units": f"pysc2's feature_units at 32 px, sorted, then rows of zeros: {_names(records.SEEN)}",
     "player": _names(records.PLAYER),
     "marines": f"each marine's estimated pixel and its orders: {_names(records.MARINE_ESTIMATE)}",
+    "leads": "minimap [y, x]: 0 clear, 1 not yet searched in this wave, 2 an enemy last seen there",
     "last_order": f"the last command given (base -1 if none): {_names(records.LAST_ORDER)}",
     "available": "1 for each base action that can be taken",
     "selects": "1 for each base action that would only select its units",

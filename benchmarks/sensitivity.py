@@ -34,7 +34,9 @@ def main() -> None:
 
         def means(name: str = name, **physics: float) -> list[float]:
             episodes = EPISODES.get(name, 200)
-            return [play(name, agent, episodes, 8, **physics).mean for agent in ("script", "trained")]
+            return [
+                play(name, agent, episodes, 8, **physics).mean for agent in ("script", "trained")
+            ]
 
         usual = means()
         for number, (maps, values) in NUMBERS.items():

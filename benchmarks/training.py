@@ -57,7 +57,8 @@ def main() -> None:
         for name in find_maps(flags.map):
             for seed in flags.seeds or range(2 + (name == "CollectMineralShards")):
                 run = runs.setdefault(name, {})[seed] = train(
-                    folder / f"{name}-{seed}", *("--map", name, "--seed", seed, *arguments),
+                    folder / f"{name}-{seed}",
+                    *("--map", name, "--seed", seed, *arguments),
                     marks=flags.marks,
                     cold=flags.cold,
                 )

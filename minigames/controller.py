@@ -6,12 +6,14 @@ from minigames import crews, rows
 from minigames import functions as fn
 from minigames.compiled import compiled, helper
 from minigames.geometry import pixel_of
+from minigames.leads import survey, wave_of
 from minigames.maps import Map
 from minigames.records import (
     CALL,
     LAST_ORDER,
     MARINE_ESTIMATE,
     SEEN,
+    SIZE,
     Frames,
     Observation,
     Record,
@@ -24,6 +26,7 @@ from minigames.tracking import REMEMBERED_ORDERS, remember_move, track
 MEMORY = record(
     loop="i4",
     unit_count="i4",
+    wave="i4",  # Of the leads, under fog.
     function="i4",  # The last call,
     who="i4",  # and whom it was for.
     commanded="?",  # Since the last selection.
@@ -114,6 +117,23 @@ def _observe(
             selects[g, r] = offered[g, r] and standing == crews.UNSELECTED
 
 
+@compiled
+def _survey(
+    which: np.ndarray,
+    fresh: bool,
+    players: np.ndarray,
+    minimaps: np.ndarray,
+    memories: np.ndarray,
+    leads: np.ndarray,
+) -> None:
+    for g in range(len(which)):
+        if which[g]:
+            wave = wave_of(players[g])
+            if not survey(minimaps[g], fresh or wave != memories[g].wave, leads[g]):
+                survey(minimaps[g], True, leads[g])  # One has slipped by.
+            memories[g].wave = wave
+
+
 @helper
 def _aim(row: Record, xy0: int, xy1: int, call: Record) -> None:
     call.function, call.mode = row.function, row.mode
@@ -165,6 +185,7 @@ class Controller:
         self._keys = np.zeros(spec.capacity, np.int64)
         self.memories = np.zeros(games, MEMORY)
         self.marines = np.zeros((games, 2 * spec.tracks_marines), MARINE_ESTIMATE)
+        self.leads = np.zeros((games, SIZE * spec.fog, SIZE), np.int8)
         self.last_orders = np.zeros(games, LAST_ORDER)
         self.listed = np.zeros((games, spec.capacity), SEEN)
         self._shown = spec.listed
@@ -180,6 +201,8 @@ class Controller:
             *(self._table, which, fresh, frames.status, frames.player, frames.units),
             *(self.memories, self.marines, self.listed, self.offered, self.selects, self._keys),
         )
+        if self.leads.size:
+            _survey(which, fresh, frames.player, frames.minimap, self.memories, self.leads)
 
     def observation(self, frames: Frames) -> Observation:
         """New arrays, which later steps leave alone."""
@@ -187,6 +210,7 @@ class Controller:
             "units": plain(self.listed)[:, : self._shown],
             "player": plain(frames.player),
             "marines": plain(self.marines),
+            "leads": self.leads,
             "last_order": plain(self.last_orders),
             "available": self.offered,
             "selects": self.selects,
@@ -209,5 +233,5 @@ class Controller:
 
     def state(self) -> dict[str, np.ndarray]:
         """Views of everything that it remembers: writing to them restores it."""
-        names = ("memories", "marines", "last_orders", "listed", "offered", "selects")
+        names = ("memories", "marines", "leads", "last_orders", "listed", "offered", "selects")
         return {name: as_bytes(getattr(self, name)) for name in names}

@@ -38,6 +38,8 @@ def observation_space(spec: Map, layers: bool) -> spaces.Dict:
     }
     if spec.tracks_marines:
         parts["marines"] = _box(0, SIZE, (2, len(names_of(MARINE_ESTIMATE))), np.float32)
+    if spec.fog:
+        parts["leads"] = _box(0, 2, (SIZE, SIZE), np.int8)
     if layers:
         parts["screen"] = _box(0, 2000, (len(SCREEN_LAYERS), SIZE, SIZE), np.int16)
     if layers or spec.fog:

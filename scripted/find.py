@@ -1,83 +1,57 @@
-"""FindAndDefeatZerglings: the marines sweep round the map together, by the minimap alone.
+"""FindAndDefeatZerglings: the marines go together from lead to lead, by the minimap alone.
 
 Lengths are minimap pixels, each two world units across.
 """
-
-import math
 
 import numpy as np
 
 from minigames.compiled import helper
 from minigames.geometry import length, target_at
-from minigames.records import SIZE, Record, record
-from minigames.units import ENEMY, OWN
+from minigames.leads import BOTTOM, CLEAR, LEFT, RELATIVE, RIGHT, SIGHTED, TOP, UNSEARCHED
+from minigames.records import Record, record
+from minigames.units import OWN
 from scripted.player import Sight
 
-# `leads` marks the pixels where a zergling was seen, or may be. `bearing` is where the sweep began.
-MEMORY = record(rng="u8", wave="i4", bearing="f8", leads=("i1", (SIZE, SIZE)))
-_CLEAR, _UNSEEN, _SEEN = range(3)
+MEMORY = record(rng="u8")
 
 _ATTACK = 0
-_VISIBILITY, _RELATIVE = 0, 1
-_LEFT, _TOP, _RIGHT, _BOTTOM = 5, 10, 27, 26  # The playable area.
-_WAVE, _MARINES = 25, 3
+_CENTRE_X, _CENTRE_Y = (LEFT + RIGHT - 1) / 2, (TOP + BOTTOM - 1) / 2
 
 # In pixels of walking. The numbers are the best of a search over each in turn.
-_UNSEEN_CHARGE, _CHARGE_PER_RADIAN, _EDGE_BONUS = 2.8, 4.0, 1.0
+_UNSEARCHED_CHARGE, _EDGE_BONUS = 2.0, 1.0
+_OUTLIER_BONUS = 0.3  # For each pixel from the other leads, so that little is left behind.
+_TURNING_CHARGE, _WHOLE_TURN = 0.4, 4  # For each pixel from the last order, up to so many.
 
 
 @helper
-def _from_centre(x: float, y: float) -> tuple[float, float]:
-    """Scaled so that the edges are at 1."""
-    return (2 * x - _LEFT - _RIGHT) / (_RIGHT - _LEFT), (2 * y - _TOP - _BOTTOM) / (_BOTTOM - _TOP)
-
-
-@helper
-def _survey(minimap: np.ndarray, memory: Record, forget: bool) -> tuple[float, float]:
-    """Updates the leads, and returns where the marines are."""
-    x = y = marines = 0.0
-    for row in range(_TOP, _BOTTOM):
-        for column in range(_LEFT, _RIGHT):
-            owner = minimap[_RELATIVE, row, column]
-            if owner or minimap[_VISIBILITY, row, column] == 2:
-                memory.leads[row, column] = _SEEN if owner == ENEMY else _CLEAR
-            elif forget:
-                memory.leads[row, column] = _UNSEEN
-            if owner == OWN:
-                x, y, marines = x + column + 0.5, y + row + 0.5, marines + 1
-    return x / max(marines, 1), y / max(marines, 1)
-
-
-@helper
-def _best_lead(memory: Record, x: float, y: float) -> int:
-    """Near, early in the sweep and toward the edge, so that little is left behind. -1 if none."""
-    lowest, best = np.inf, -1
-    for row in range(_TOP, _BOTTOM):
-        for column in range(_LEFT, _RIGHT):
-            if memory.leads[row, column] == _CLEAR:
-                continue
-            across, down = _from_centre(column + 0.5, row + 0.5)
-            effort = length(column + 0.5 - x, row + 0.5 - y) - _EDGE_BONUS * max(
-                abs(across), abs(down)
-            )
-            effort += _UNSEEN_CHARGE * (memory.leads[row, column] == _UNSEEN)
-            if effort < lowest:
-                effort += _CHARGE_PER_RADIAN * (
-                    (math.atan2(down, across) - memory.bearing) % math.tau
-                )
-            if effort < lowest:
-                lowest, best = effort, target_at(column, row)
-    return best
+def _middle(layer: np.ndarray, lowest: int, highest: int) -> tuple[float, float]:
+    """Of the pixels with a value in that range."""
+    x = y = count = 0.0
+    for row in range(TOP, BOTTOM):
+        for column in range(LEFT, RIGHT):
+            if lowest <= layer[row, column] <= highest:
+                x, y, count = x + column, y + row, count + 1
+    return x / max(count, 1), y / max(count, 1)
 
 
 @helper
 def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
     """Ordering anew at each step also cuts short the pause that follows a kill."""
-    wave = 1 + (sight.player.score + _MARINES - sight.player.army) // _WAVE
-    x, y = _survey(sight.minimap, memory, wave != memory.wave)
-    if wave != memory.wave and sight.player.loop > 0:
-        across, down = _from_centre(x, y)
-        memory.bearing = math.atan2(down, across)
-    target = _best_lead(memory, x, y)
-    memory.wave = wave if target >= 0 else 0  # One has slipped by: search everywhere again.
-    return _ATTACK, 0, target if target >= 0 else target_at(x, y)
+    x, y = _middle(sight.minimap[RELATIVE], OWN, OWN)
+    rest_x, rest_y = _middle(sight.leads, UNSEARCHED, SIGHTED)
+    lowest, best, last = np.inf, target_at(x, y), sight.last_order
+    for row in range(TOP, BOTTOM):
+        for column in range(LEFT, RIGHT):
+            if sight.leads[row, column] == CLEAR:
+                continue
+            across, down = (column - _CENTRE_X) / (RIGHT - LEFT), (row - _CENTRE_Y) / (BOTTOM - TOP)
+            effort = (
+                length(column - x, row - y)
+                + _UNSEARCHED_CHARGE * (sight.leads[row, column] == UNSEARCHED)
+                + _TURNING_CHARGE * min(length(column - last.x, row - last.y), _WHOLE_TURN)
+                - _EDGE_BONUS * 2 * max(abs(across), abs(down))
+                - _OUTLIER_BONUS * length(column - rest_x, row - rest_y)
+            )
+            if effort < lowest:
+                lowest, best = effort, target_at(column, row)
+    return _ATTACK, 0, best

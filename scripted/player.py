@@ -38,6 +38,7 @@ class Sight(NamedTuple):
     available: np.ndarray
     selects: np.ndarray
     minimap: np.ndarray
+    leads: np.ndarray
     step_mul: int
 
 
@@ -59,6 +60,7 @@ def _batched(script: ModuleType) -> Callable[..., None]:
         available: np.ndarray,
         selects: np.ndarray,
         minimaps: np.ndarray,
+        leads: np.ndarray,
         step_mul: int,
         memories: np.ndarray,
         actions: np.ndarray,
@@ -73,6 +75,7 @@ def _batched(script: ModuleType) -> Callable[..., None]:
                     available[g],
                     selects[g],
                     minimaps[g],
+                    leads[g],
                     step_mul,
                 )
                 actions[g, 0], actions[g, 1], actions[g, 2] = script.act(sight, memories[g])
@@ -97,6 +100,7 @@ class ScriptedPlayer:
         self._all = np.ones(games, bool)
         self._no_marines = np.zeros((games, 0, len(names_of(MARINE_ESTIMATE))), np.float32)
         self._no_minimap = np.zeros((games, 0, 0, 0), np.int16)
+        self._no_leads = np.zeros((games, 0, 0), np.int8)
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
         as_bytes(self.memories)[which] = 0
@@ -114,6 +118,7 @@ class ScriptedPlayer:
             observation["available"],
             observation["selects"],
             observation.get("minimap", self._no_minimap),
+            observation.get("leads", self._no_leads),
             self._step_mul,
             self.memories,
             actions,

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from a2c.framework import Tensors, tf
+from a2c.networks.sector_features import sector_tokens
 from a2c.networks.tokens import Axes, Tokens, Vector, axes_toward, columns, flag, near, pack
 from minigames.maps import Map
 from minigames.records import LAST_ORDER, PLAYER, SEEN
@@ -14,8 +15,6 @@ _MOST_UNITS = 24  # The list puts buildings, resources and enemies first, and th
 _MOST_IN_FOG = 4
 _CENTRE = Vector(16.0, 12.0)
 _UPRIGHT = Axes(Vector(1.0, 0.0), Vector(0.0, 1.0))
-_SECTOR, _SECTOR_LEFT, _SECTOR_TOP = 4, 4, 10  # Minimap pixels.
-_SECTORS_ACROSS, _SECTORS_DOWN = 6, 4
 
 
 def _stat(units: SimpleNamespace, name: str) -> tf.Tensor:
@@ -113,69 +112,6 @@ def _site_tokens(units: SimpleNamespace) -> Tokens:
     return Tokens(features, (tf.zeros_like(room), tf.ones_like(room)), Vector(x, y), _UPRIGHT)
 
 
-def _sector_tokens(minimap: tf.Tensor, ordered: Vector) -> tuple[Tokens, list[tf.Tensor]]:
-    """Squares of the minimap. Each is anchored on its zerglings, or else on what is unexplored."""
-
-    def cut(layers: tf.Tensor) -> tf.Tensor:
-        """[y, x, B] to [pixel, sector, B]."""
-        inside = layers[_SECTOR_TOP:, _SECTOR_LEFT:][
-            : _SECTORS_DOWN * _SECTOR, : _SECTORS_ACROSS * _SECTOR
-        ]
-        squares = tf.reshape(inside, [_SECTORS_DOWN, _SECTOR, _SECTORS_ACROSS, _SECTOR, -1])
-        return tf.reshape(
-            tf.transpose(squares, [1, 3, 0, 2, 4]),
-            [_SECTOR**2, _SECTORS_DOWN * _SECTORS_ACROSS, -1],
-        )
-
-    visibility, owner = (cut(tf.transpose(minimap[:, layer], [1, 2, 0])) for layer in range(2))
-    y, x = (cut(grid[..., None].astype(np.float32) + 0.5) for grid in np.mgrid[:32, :32])
-    playable = flag(tf.abs(x - 16) < 11)
-    own, hostile, unexplored = (
-        flag(owner == OWN),
-        flag(owner == ENEMY),
-        flag(visibility == 0) * playable,
-    )
-    marines = tf.reduce_sum(own, [0, 1]) + 1e-6
-    army = Vector(*(tf.reduce_sum(part * own, [0, 1]) / marines for part in (x, y)))
-    closeness = near(Vector(x, y).minus(army).length(), 2)
-    anchor = Vector(x, y).mean(hostile * closeness**2 * 1e4 + unexplored * 1e-2 + playable * 1e-4)
-    enemies, dark, fogged = (
-        tf.reduce_sum(part, 0) for part in (hostile, unexplored, flag(visibility == 1))
-    )
-    offset, outward, army_outward = (
-        anchor.minus(army),
-        anchor.minus(Vector(16, 18)),
-        army.minus(Vector(16, 18)),
-    )
-    distance, axes = offset.length(), axes_toward(offset, outward)
-    turn = Vector(-army_outward.y, army_outward.x).times(1 / army_outward.length())
-    features = [
-        *(flag(enemies > 0), enemies / 2, dark / 16, flag(dark > 0), fogged / 16),
-        *(
-            distance / 8,
-            near(distance, 3),
-            flag(enemies > 0) * near(distance - _least(distance, enemies, 30), 1),
-        ),
-        *(
-            outward.x / 10,
-            outward.y / 7,
-            tf.abs(outward.x) / 10,
-            tf.abs(outward.y) / 7,
-            *axes.along,
-        ),
-        axes.along.dot(turn),
-        *(near(anchor.minus(ordered).length(), scale) for scale in (1, 4)),
-        *axes.of(ordered.minus(anchor), 8),
-        *axes.of(anchor.mean(dark).minus(anchor), 10),
-    ]
-    context = [
-        *(army_outward.x / 10, army_outward.y / 7, tf.reduce_mean(dark, 0) / 8),
-        *(*ordered.minus(army).times(0.2), near(ordered.minus(army).length(), 2)),
-        *(flag(tf.reduce_sum(part, 0) > 0) for part in (dark, enemies)),
-    ]
-    return Tokens(features, (tf.zeros_like(dark), tf.ones_like(dark)), anchor, axes), context
-
-
 def _context(spec: Map, observation: Tensors, units: SimpleNamespace) -> list[tf.Tensor]:
     player, last = (
         columns(observation["player"], PLAYER),
@@ -212,9 +148,7 @@ def _context(spec: Map, observation: Tensors, units: SimpleNamespace) -> list[tf
             *(tf.math.log1p(total) / 2 for total in totals),
             *(flag(total > 0) for total in totals),
         ]
-    if spec.fog:
-        context += [tf.sigmoid((player.score - score) / 2) for score in (12, 24, 32, 40, 47)]
-    elif _has_enemies(spec):
+    if _has_enemies(spec) and not spec.fog:
         context += _battle(units)
     if SCV in spec.kinds:
         spare = player.supply_cap - player.supply_used
@@ -239,7 +173,7 @@ def unit_features(spec: Map, observation: Tensors) -> Tensors:
     ordered = Vector(last.x + 0.5, last.y + 0.5)  # Where the last command was aimed.
     groups = [_unit_tokens(spec, first, ordered)]
     if spec.fog:
-        sectors, more = _sector_tokens(observation["minimap"], ordered)
+        sectors, more = sector_tokens(observation, ordered)
         groups, context = [*groups, sectors], context + more
     elif SCV in spec.kinds:
         groups.append(_site_tokens(listed))

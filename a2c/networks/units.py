@@ -45,7 +45,7 @@ class UnitsNetwork(Network):
             "last_order",
             "selects",
             "available",
-            *["minimap"] * self.map.fog,
+            *["minimap", "leads"] * self.map.fog,
         )
 
     def prepare(self, observation: Tensors) -> Tensors:
