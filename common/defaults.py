@@ -69,7 +69,7 @@ _BY_MAP: dict[str, dict[str, Any]] = {
     "MoveToBeacon": dict(
         timesteps=600_000, nsteps=8, gamma=0.95, handover=0.3, report_steps=20_000, validations=3
     ),
-    "FindAndDefeatZerglings": _TAUGHT | dict(timesteps=4_000_000, width=32, stagger=1.0),
+    "FindAndDefeatZerglings": _TAUGHT | dict(timesteps=2_000_000, width=32, stagger=1.0),
     "DefeatRoaches": _TAUGHT | dict(timesteps=5_000_000),
     "DefeatZerglingsAndBanelings": _TAUGHT | dict(timesteps=5_000_000),
     "CollectMineralsAndGas": _ECONOMY | dict(timesteps=1_500_000),

@@ -14,9 +14,11 @@ MEMORY = basework.MEMORY
 
 _BUILD_BASE, _BUILD_REFINERY = 5, 6
 _LOOPS = 6720
+
+# The numbers are the best of a search over each in turn.
 _PAYBACK_LOOPS = 500  # Anything begun later than this before the end is wasted.
-_EXPAND_AT, _GAS_AT = 15, 17  # SCVs.
-_SPARE_SUPPLY = 3  # For each base.
+_EXPAND_AT, _GAS_AT, _BETWEEN_REFINERIES = 15, 15, 2  # SCVs.
+_SPARE_SUPPLY = 2  # For each base.
 _FULL = 16  # Harvesters at one base.
 _SECOND_BASE = np.array([(35.5, 27.5)])
 _GEYSERS = np.array([(26.5, 20.5), (26.5, 34.5), (39.5, 20.5), (39.5, 34.5)])
@@ -49,7 +51,7 @@ def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
     if player.loop > _LOOPS - _PAYBACK_LOOPS:
         return NO_OP, 0, 0
     can_train = (
-        short_queues(sight.units, COMMAND_CENTER, 1) and player.supply_used < player.supply_cap
+        short_queues(sight.units, COMMAND_CENTER, 2) and player.supply_used < player.supply_cap
     )
     if can_train and sight.available[TRAIN_SCV]:
         return TRAIN_SCV, 0, 0
@@ -58,6 +60,6 @@ def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
     if basework.spare_supply(sight, memory) < _SPARE_SUPPLY * memory.planned[COMMAND_CENTER]:
         return basework.build_depot(sight, memory)
     refineries = memory.planned[REFINERY]
-    if refineries < 4 and player.workers >= _GAS_AT + 3 * refineries:
+    if refineries < 4 and player.workers >= _GAS_AT + _BETWEEN_REFINERIES * refineries:
         return build(sight, memory, _BUILD_REFINERY, REFINERY, _GEYSERS)
     return NO_OP, 0, 0
