@@ -1,6 +1,5 @@
 """Ray's speed with one worker and two, and what one update costs in bytes and time."""
 
-import functools
 import pickle
 import statistics
 import time
@@ -10,45 +9,49 @@ from a2c.cluster.connection import connected
 from a2c.cluster.placement import place
 from benchmarks.runs import brief, folder_for_runs, train
 from benchmarks.tables import header, row
-from common.settings import Settings
+
+_GAMES, _TIMES = 32, 200
+_BITS_A_MILLISECOND = 1e6  # Gigabit Ethernet.
+_REAL_ROLLOUT = 640  # Milliseconds for 64 steps at 100 a second, four games at once.
 
 
-def _milliseconds(job: Callable[[], object], times: int = 200) -> float:
+def _milliseconds(job: Callable[[], object]) -> float:
     spans = []
-    for _ in range(times):
+    for _ in range(_TIMES):
         began = time.perf_counter()
         job()
         spans.append(time.perf_counter() - began)
     return 1000 * statistics.median(spans)
 
 
-def _costs() -> None:
-    """For a worker with 64 games of shards. Its round trip is timed with a one-step rollout."""
+def _estimate() -> None:
+    """Measures one worker's update, and scales up the parts that the driver does in turn."""
     from a2c.cluster.team import RayTeam
     from a2c.workers import combine
     from benchmarks.loop import Loop
 
-    loop = Loop(threads=1, num_agents=64, num_scripts=0)
+    loop = Loop(threads=1, num_agents=_GAMES, num_scripts=0)
     part, learner = loop.team.collect(0), loop.learner
-    header("One worker's update", "Cost")
-    row("Weights out", f"{learner.lead().nbytes / 1000:.0f} KB")
-    row("Gradient and counts back", f"{len(pickle.dumps(part)) / 1000:.0f} KB")
-    row(
-        "Driver: adding one worker's part",
-        f"{_milliseconds(lambda: combine([part] * 64)) / 64:.2f} ms",
-    )
-    row(
-        "Driver: Adam",
-        f"{_milliseconds(lambda: learner.apply(part.gradient, part.sums, 0)):.2f} ms",
-    )
-    for label, games, nsteps in (("64 games, 16 steps", 64, 16), ("1 game, 1 step", 1, 1)):
-        team = RayTeam(Settings(num_agents=games, num_scripts=0, nsteps=nsteps), learner, 1, print)
-        team.start({}, 0, 0)
-        team.collect(0)
-        before = time.process_time()
-        row(f"Round trip, {label}", f"{_milliseconds(functools.partial(team.collect, 0)):.2f} ms")
-        row("Driver's CPU for it", f"{1000 * (time.process_time() - before) / 200:.2f} ms")
-        team.close()
+    team = RayTeam(loop.settings, learner, 1, lambda: None)
+    team.start({}, 0, 0)
+    team.collect(0)
+    sizes = learner.lead().nbytes, len(pickle.dumps(part))
+    before = time.process_time()
+    trip = _milliseconds(lambda: team.collect(0))
+    calling = 1000 * (time.process_time() - before) / _TIMES
+    adding = _milliseconds(lambda: combine([part] * 64)) / 64
+    adam = _milliseconds(lambda: learner.apply(part.gradient, part.sums, 0))
+    header(f"One worker's update: {_GAMES} games of shards, 16 steps each", "Cost")
+    row("Weights out; gradient and counts back", "; ".join(f"{s / 1000:.0f} KB" for s in sizes))
+    row("Round trip, with the rollout and its gradient", f"{trip:.1f} ms")
+    row("The driver's CPU for the call and the sum", f"{calling + adding:.2f} ms")
+    row("Adam", f"{adam:.2f} ms")
+    each = calling + adding + 8 * sum(sizes) / _BITS_A_MILLISECOND
+    header("Workers", "Simulator, steps/s", "Real game, steps/s")
+    for workers in (1, 16, 128):
+        driver = workers * each + adam
+        speeds = (_GAMES * 16 / (trip + driver), 4 * 64 / (_REAL_ROLLOUT + trip + driver))
+        row(workers, *(f"{round(1000 * workers * speed, -2):,.0f}" for speed in speeds))
 
 
 def main() -> None:
@@ -60,7 +63,7 @@ def main() -> None:
             speeds.append(run.speed)
             row(workers, f"{run.speed:,.0f}", f"{run.speed / speeds[0]:.2f}x")
     with connected(place("local", 1), 1):
-        _costs()
+        _estimate()
 
 
 if __name__ == "__main__":

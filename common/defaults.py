@@ -40,7 +40,7 @@ _GENERAL: dict[str, Any] = dict(
     eval_episodes=200,
 )
 
-# Beyond shards and the beacon, a slip costs far more than A2C finds to gain, and the policy falls
+# On the last five maps a slip costs far more than A2C finds to gain, and the policy falls
 # back to crude play once the script has gone. So imitation leads, and never stops.
 _TAUGHT = dict(
     num_agents=32,
@@ -67,7 +67,14 @@ _ECONOMY = _TAUGHT | dict(
 
 _BY_MAP: dict[str, dict[str, Any]] = {
     "MoveToBeacon": dict(
-        timesteps=600_000, nsteps=8, gamma=0.95, handover=0.3, report_steps=20_000, validations=3
+        timesteps=1_500_000,
+        kept_scripts=32,
+        imitation_weight=20.0,
+        nsteps=8,
+        gamma=0.95,
+        report_steps=20_000,
+        validations=3,
+        validation_episodes=1000,  # Checkpoints differ by tenths of a point.
     ),
     "FindAndDefeatZerglings": _TAUGHT | dict(timesteps=2_000_000, width=32, stagger=1.0),
     "DefeatRoaches": _TAUGHT | dict(timesteps=5_000_000),
@@ -91,7 +98,7 @@ _BY_POLICY: dict[str, dict[str, Any]] = {
 }
 
 _BY_POLICY_AND_MAP: dict[tuple[str, str], dict[str, Any]] = {
-    ("fullyconv", "MoveToBeacon"): dict(timesteps=150_000, handover=0.6),
+    ("fullyconv", "MoveToBeacon"): dict(timesteps=150_000),
     ("fullyconv", "CollectMineralShards"): dict(gamma=0.92, gae_lambda=0.8, entropy_weight=0.01),
 }
 

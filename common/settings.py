@@ -101,7 +101,7 @@ class Settings:
     )
 
     threads: int = _changeable("Threads that share the games between them.", int, 1, 256)
-    max_restarts: int = _changeable("Crashes of the real game to put up with.", int, 0, 10**6)
+    max_restarts: int = _changeable("Crashes of games or workers to put up with.", int, 0, 10**6)
     report_steps: int = _changeable("Steps between rows of metrics.", int, 1, 10**12)
     validations: int = _changeable("Times a run is scored to find its best.", int, 1, 1000)
     validation_episodes: int = _setting("Episodes in each validation.", int, 1, MAX_EPISODES)

@@ -1,16 +1,22 @@
-"""MoveToBeacon: walk straight at the beacon."""
+"""MoveToBeacon: walk at the beacon's inner side."""
 
 from minigames.compiled import helper
-from minigames.geometry import target_at
+from minigames.geometry import length, target_at
 from minigames.records import Record, record
 from scripted.player import Sight
 
 MEMORY = record(rng="u8")
 
 _MOVE = 0
+_CENTRE_X, _CENTRE_Y = 15.5, 11.5
+# Pixels. The marine walks on until the next step, and is then better placed for the next beacon.
+# Any more, and it could stop short of this one.
+_INWARD = 0.6
 
 
 @helper
 def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
     beacon = sight.units[0]
-    return _MOVE, target_at(beacon.x, beacon.y), 0
+    across, down = _CENTRE_X - beacon.x, _CENTRE_Y - beacon.y
+    share = _INWARD / length(across, down)
+    return _MOVE, target_at(beacon.x + 0.5 + share * across, beacon.y + 0.5 + share * down), 0

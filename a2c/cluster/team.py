@@ -63,8 +63,7 @@ class RayTeam:
         log.info("Playing on %s Ray worker%s.", len(everyone), "s" * (len(everyone) > 1))
 
     def collect(self, quota: int) -> Contribution:
-        weights = self._learner.lead()
-        sent = ray.put(weights) if len(self._shares) > 2 else weights
+        sent = ray.put(self._learner.lead())  # Once for each node, not for each worker.
         parts: dict[int, Contribution] = {}
         owing, cut_short = list(range(len(self._shares))), 0
         while True:

@@ -81,7 +81,7 @@ def _unit_tokens(spec: Map, units: SimpleNamespace, ordered: Vector) -> Tokens:
     from_selection = at.minus(at.mean(units.selected + 1e-3 * flag(units.kind == MARINE)))
     own = _stat(units, "alliance") == OWN
     others = at.mean(flag(own)).unless(own, at.mean(present * flag(~own)))
-    axes = _UPRIGHT if SCV in spec.kinds else axes_toward(at.minus(others), _CENTRE.minus(at))
+    axes = axes_toward(at.minus(others), _CENTRE.minus(at)) if _has_enemies(spec) else _UPRIGHT
     features = [
         *(flag(units.kind == kind) for kind in spec.kinds),
         *(units.selected, flag(units.orders > 0), units.health / (_stat(units, "health") + 1e-6)),
