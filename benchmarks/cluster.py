@@ -55,13 +55,17 @@ def _estimate() -> None:
 
 
 def main() -> None:
-    header("Workers", "Steps/s", "Against one")
+    header("Workers", "Games of shards", "Steps/s", "Two workers against this")
     with folder_for_runs() as folder:
         speeds = []
-        for workers in (1, 2):
-            run = train(folder / str(workers), "--ray_workers", workers, *brief(2_000_000))
+        for workers, games in ((2, 128), (1, 128), (1, 64)):
+            run = train(
+                folder / f"{workers}-{games}",
+                *("--ray_workers", workers, "--num_agents", games * 3 // 4),
+                *("--num_scripts", games // 4, *brief(1_500_000)),
+            )
             speeds.append(run.speed)
-            row(workers, f"{run.speed:,.0f}", f"{run.speed / speeds[0]:.2f}x")
+            row(workers, games, f"{run.speed:,.0f}", f"{speeds[0] / run.speed:.2f}x")
     with connected(place("local", 1), 1):
         _estimate()
 

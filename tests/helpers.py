@@ -31,6 +31,7 @@ TINY = dict(
     validation_episodes=3,
     eval_episodes=3,
     handover=1.0,
+    kept_scripts=0,
 )
 
 

@@ -103,7 +103,7 @@ def test_updates_over_workers_are_those_of_one_process():
     from a2c.networks.base import build_network
     from a2c.workers import ThreadTeam
 
-    settings = a2c.Settings(**TINY | dict(threads=1, nsteps=8, lstm_layers=1))
+    settings = a2c.Settings(**TINY | dict(threads=1, nsteps=8))
     learner = Learner(settings, build_network(settings))
     with connected(place("local", 2), settings.games) as workers:
         from a2c.cluster.team import RayTeam
@@ -120,7 +120,6 @@ def test_updates_over_workers_are_those_of_one_process():
             assert sorted(there.episodes) == sorted(here.episodes)
             learner.apply(there.gradient, there.sums, 0.05)
         states = [team.state() for team in teams]
-    np.testing.assert_allclose(*(state.pop("memory") for state in states), atol=1e-4)
     assert same_arrays(*states) and len(set(states[1]["seeds"])) == settings.games
 
 

@@ -15,7 +15,10 @@ from a2c.cluster.privacy import NO_ACCELERATORS, private_ray
 from common.chatter import without_chatter
 from minigames.errors import UserError
 
-OBJECT_STORE_BYTES = 2**29  # Ray would claim a third of the memory. It holds only one update.
+OBJECT_STORE_BYTES = 2**29  # Ray would claim a third of the memory.
+
+# Weights and gradients go inside the calls. Ray's object store takes milliseconds longer.
+INLINE = {"RAY_max_direct_call_object_size": str(2**22)}
 
 # Something that listens but is not Ray would hold the start up for ten minutes.
 IMPATIENCE = {
@@ -53,8 +56,8 @@ def connected(placement: Placement | None, games: int) -> Iterator[int]:
             f"{placement.workers} Ray workers cannot share {games} games."
             " Use fewer workers, or start a run with a larger --num_agents."
         )
-    impatience = {} if placement.address == LOCAL else IMPATIENCE
-    with mock.patch.dict(os.environ, impatience), private_ray(placement.on_loopback):
+    options = INLINE | ({} if placement.address == LOCAL else IMPATIENCE)
+    with mock.patch.dict(os.environ, options), private_ray(placement.on_loopback):
         import ray
 
         if ray.is_initialized():

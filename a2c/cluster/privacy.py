@@ -24,5 +24,8 @@ def private_ray(on_loopback: bool) -> Iterator[None]:
         # Even with the dashboard and usage statistics off, this server asks three clouds' metadata
         # addresses where it is. No option stops that, and nothing here needs the server.
         mock.patch("ray._private.node.Node.start_api_server"),
+        # Nor its autoscaler or its relay of logs, which would only take time from the workers.
+        mock.patch("ray._private.node.Node.start_monitor"),
+        mock.patch("ray._private.node.Node.start_log_monitor"),
     ):
         yield

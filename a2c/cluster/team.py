@@ -9,6 +9,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
+from a2c.cluster.connection import INLINE
 from a2c.cluster.worker import Worker
 from a2c.learner import Learner
 from a2c.workers import Contribution, combine, merge, share_of, share_out
@@ -19,7 +20,7 @@ from minigames.records import Arrays
 _PLACING_SECONDS, _REPLACING_SECONDS, _CLOSING_SECONDS = 30, 5, 1
 _WAKING_SECONDS = 0.2
 
-_ENVIRONMENT = {
+_ENVIRONMENT = INLINE | {
     # A worker has one core, where TensorFlow's thread pools would only fight.
     "TF_NUM_INTRAOP_THREADS": "1",
     "TF_NUM_INTEROP_THREADS": "1",
@@ -27,7 +28,10 @@ _ENVIRONMENT = {
     "RAY_kill_child_processes_on_worker_exit": "false",
 }
 _Actor = ray.remote(
-    num_cpus=1, scheduling_strategy="SPREAD", runtime_env={"env_vars": _ENVIRONMENT}
+    num_cpus=1,
+    scheduling_strategy="SPREAD",
+    enable_task_events=False,
+    runtime_env={"env_vars": _ENVIRONMENT},
 )(Worker)
 
 log = logging.getLogger("sc2-a2c")
@@ -63,11 +67,13 @@ class RayTeam:
         log.info("Playing on %s Ray worker%s.", len(everyone), "s" * (len(everyone) > 1))
 
     def collect(self, quota: int) -> Contribution:
-        sent = ray.put(self._learner.lead())  # Once for each node, not for each worker.
+        weights = self._learner.lead()
         parts: dict[int, Contribution] = {}
         owing, cut_short = list(range(len(self._shares))), 0
         while True:
-            parts |= self._gather({s: self._homes[s].collect.remote(s, sent, quota) for s in owing})
+            parts |= self._gather(
+                {s: self._homes[s].collect.remote(s, weights, quota) for s in owing}
+            )
             owing = [share for share in owing if share not in parts]
             if not owing:
                 break
@@ -141,7 +147,8 @@ class RayTeam:
 
     def _gather(self, calls: dict[int, ray.ObjectRef], seconds: float = math.inf) -> dict[int, Any]:
         """Each share's result, leaving out those whose worker is lost or late."""
-        deadline, pending = time.monotonic() + seconds, list(calls.values())
+        watching = seconds < math.inf or not self._in_step
+        deadline, pending = time.monotonic() + seconds, list(calls.values()) if watching else []
         while pending and time.monotonic() < deadline:
             _, pending = ray.wait(pending, num_returns=len(pending), timeout=_WAKING_SECONDS)
             if not self._in_step:
