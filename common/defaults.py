@@ -40,8 +40,8 @@ _GENERAL: dict[str, Any] = dict(
     eval_episodes=200,
 )
 
-# On the last five maps a slip costs far more than A2C finds to gain, and the policy falls
-# back to crude play once the script has gone. So imitation leads, and never stops.
+# Here a slip costs more than A2C finds to gain, and the policy falls back to crude play once the
+# script has gone. So imitation leads, and never stops.
 _TAUGHT = dict(
     num_agents=32,
     num_scripts=96,
