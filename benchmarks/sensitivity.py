@@ -26,24 +26,25 @@ EPISODES = dict.fromkeys(_FIGHTS, 1000) | dict.fromkeys(
 )
 
 
+def _means(name: str, physics: dict[str, float]) -> list[float]:
+    episodes = EPISODES.get(name, 200)
+    return [play(name, agent, episodes, 8, **physics).mean for agent in ("script", "trained")]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--map", default="all")
     header("Map", "Number", "Values", "Script", "Agent", "Agent's worst loss beyond the script's")
     for name in find_maps(parser.parse_args().map):
-
-        def means(name: str = name, **physics: float) -> list[float]:
-            episodes = EPISODES.get(name, 200)
-            return [
-                play(name, agent, episodes, 8, **physics).mean for agent in ("script", "trained")
-            ]
-
-        usual = means()
+        usual = _means(name, {})
         for number, (maps, values) in NUMBERS.items():
             if name not in maps:
                 continue
             changes = [
-                [now / before - 1 for now, before in zip(means(**{number: v}), usual, strict=True)]
+                [
+                    now / before - 1
+                    for now, before in zip(_means(name, {number: v}), usual, strict=True)
+                ]
                 for v in values.values()
             ]
             beyond = max(min(script, 0) - min(agent, 0) for script, agent in changes)
