@@ -1,4 +1,4 @@
-"""A2C with scripted mixing. See docs/python.md.
+"""A2C with scripted mixing. See docs/training.md.
 
 result = a2c.train(a2c.Settings(map="MoveToBeacon"))
 """

@@ -130,7 +130,7 @@ def test_a_run_outlives_a_worker_a_node_and_its_driver(tmp_path):
         assert_refused(run("train", "--ray_address", address, "--ray_workers", 3), "has 2 cores")
         stranger = os.environ | {"RAY_AUTH_TOKEN": "another"}
         assert_refused(run("train", "--ray_address", address, env=stranger), "token")
-        with running(train, stderr=subprocess.PIPE) as driver:
+        with running(train, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as driver:
             wait_for(lambda: last_row(folder).get("episodes"))
             assert_private(head, other, driver)
             (first,) = actors(other)
@@ -144,6 +144,7 @@ def test_a_run_outlives_a_worker_a_node_and_its_driver(tmp_path):
             driver.kill()
             wait_for(lambda: all_gone([survivor]), 30)
             said = driver.stderr.read()
+            assert not driver.stdout.read()
     assert "Going on with 2" in said and "Going on with 1" in said and "Traceback" not in said
     budget = folder.latest().steps + 240
     result = a2c.resume(folder.path, timesteps=budget)

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from minigames import functions as fn
+from minigames import leads
 from minigames.records import MINIMAP_LAYERS
 from minigames.units import BANELING, MARINE, ROACH, ZERGLING
+from minigames.vector import MinigameVectorEnv
+from scripted.player import ScriptedPlayer
 from tests.helpers import Scene
 
 
@@ -129,3 +132,17 @@ def test_fog_hides_zerglings_and_remembers_the_ground():
     scene.call(fn.MOVE_CAMERA, x=0, y=31)
     assert (scene.game.camera["x"], scene.game.camera["y"]) == (17, 16)
     assert scene.sim.frames.player["unit_count"][0] == 3
+
+
+def test_leads_follow_the_fog_and_are_forgotten_with_each_wave():
+    env = MinigameVectorEnv("FindAndDefeatZerglings")
+    script, (observation, _) = ScriptedPlayer(env.map, 1, 8), env.reset(seed=0)
+    area = np.s_[leads.TOP : leads.BOTTOM, leads.LEFT : leads.RIGHT]
+    while env.backend.games["killed"][0, ZERGLING] < 25:
+        unsearched = observation["leads"][0][area] == leads.UNSEARCHED
+        visibility, owner = (layer[area] for layer in observation["minimap"][0, :2])
+        assert not unsearched[visibility == 2].any()
+        assert (observation["leads"][0][area][owner == 4] == leads.SIGHTED).all()
+        observation, _, ended, _, _ = env.step(script.act(observation))
+        assert not ended[0]
+    assert unsearched.mean() < 0.2 and (observation["leads"][0][area] > 0).mean() > 0.7

@@ -211,7 +211,6 @@ CHANGES = dict(
     num_agents=5,
     num_scripts=1,
     handover=0.1,
-    kept_scripts=2,
     stagger=1,
     nsteps=3,
     lr=0.02,
@@ -228,7 +227,11 @@ CHANGES = dict(
     eval_episodes=1,
 )
 # The clock is tested above, and the real game's settings in test_real_game.py.
-TESTED_ELSEWHERE = {"minutes", "backend", "max_restarts"}
+TESTED_ELSEWHERE = {"minutes", "backend", "max_restarts", "kept_scripts"}
+
+
+def test_a_kept_script_plays_on_after_the_hand_over(quick):
+    assert train("run", handover=0.1, kept_scripts=1).script_steps == 2 * 12 + 24
 
 
 def outcome(name, **changes):

@@ -81,7 +81,8 @@ def _join(placement: Placement) -> None:
         )
     ours = signal.getsignal(signal.SIGTERM)
     try:
-        with refusals(placement.address):
+        # Ray would print each lost worker on standard output, in the way of --json.
+        with refusals(placement.address), mock.patch("ray._private.worker.listen_error_messages"):
             ray.init(placement.address, **options)
     finally:
         if threading.current_thread() is threading.main_thread():

@@ -17,7 +17,7 @@ from common.settings import Settings
 from minigames.errors import GameFailure, UserError
 from minigames.records import Arrays
 
-_PLACING_SECONDS, _REPLACING_SECONDS, _CLOSING_SECONDS = 30, 5, 1
+_PLACING_SECONDS, _REPLACING_SECONDS, _CLOSING_SECONDS = 30, 10, 1
 _WAKING_SECONDS = 0.2
 
 _ENVIRONMENT = INLINE | {
