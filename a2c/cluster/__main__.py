@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from a2c.cluster.connection import OBJECT_STORE_BYTES, refusals
-from a2c.cluster.placement import LOOPBACK, reachable, require_ray
+from a2c.cluster.placement import LOOPBACK, is_loopback, reachable, require_ray
 from a2c.cluster.privacy import NO_ACCELERATORS, private_ray
 from common import cli
 from common.settings import Option
@@ -62,7 +62,7 @@ def command(arguments: Sequence[str]) -> int:
     require_ray()
     head = reachable(flags["join"]) if "join" in flags else None
     on_loopback = flags["ip"] in (LOOPBACK, "::1")
-    if head and on_loopback and not head.startswith((f"{LOOPBACK}:", "[::1]:")):
+    if head and on_loopback and not is_loopback(head):
         raise UserError("To join another machine, give this one's own address with --ip.")
     _check_address(flags["ip"], 0 if head else flags["port"])
     with private_ray(on_loopback):

@@ -27,7 +27,12 @@ class Placement(NamedTuple):
 
     @property
     def on_loopback(self) -> bool:
-        return self.address == LOCAL or self.address.startswith((f"{LOOPBACK}:", "[::1]:"))
+        return self.address == LOCAL or is_loopback(self.address)
+
+
+def is_loopback(address: str) -> bool:
+    """For a HOST:PORT in the form that `reachable` gives."""
+    return address.startswith((f"{LOOPBACK}:", "[::1]:"))
 
 
 def require_ray() -> None:
