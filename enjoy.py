@@ -9,17 +9,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from a2c.players import AGENTS, Trained, find_trained, make_player
-from common import cli
-from common.evaluation import Player, Trial, evaluate
-from common.replay import MAX_TRACKS, Track, load_replay
-from common.settings import MAX_EPISODES, MAX_SEED, OPTIONS, Option, Settings
+from common.cli.command import run_command
+from common.cli.flags import parse_flags, path_flag, switch_flag
+from common.config.settings import MAX_EPISODES, MAX_SEED, OPTIONS, Option, Settings
+from common.evaluation.replay import MAX_TRACKS, Track, load_replay
+from common.evaluation.report import describe_scores
+from common.evaluation.scoring import EvaluationSettings, Player, evaluate
 from minigames.backends import check_backend
 from minigames.errors import UserError
-from minigames.maps import find_map
-from viewer.showing import check_outputs, game_replay_saver, is_game_replay, show, write_outputs
+from minigames.spec.maps import find_map
+from viewer.outputs import check_outputs, game_replay_saver, is_game_replay, show, write_outputs
 
 FLAGS = {
-    "run_dir": cli.path("A run's folder or a checkpoint file. By default the newest run."),
+    "run_dir": path_flag("A run's folder or a checkpoint file. By default the newest run."),
     "checkpoint": Option("Which of the run's checkpoints.", choices=("best", "latest")),
     "agent": Option("trained, script or random. Several (trained,script) play side by side."),
     "map": Option("The minigame. By default the run's."),
@@ -29,14 +31,14 @@ FLAGS = {
     ),
     "episodes": Option("Score this many episodes instead of watching.", int, 1, MAX_EPISODES),
     "seed": Option("Decides the episodes, none of which training has seen.", int, 0, MAX_SEED),
-    "greedy": cli.switch("Take the most likely action instead of sampling."),
-    "video": cli.path("Write the first episode to this .mp4 or .gif file."),
-    "save_replay": cli.path(
+    "greedy": switch_flag("Take the most likely action instead of sampling."),
+    "video": path_flag("Write the first episode to this .mp4 or .gif file."),
+    "save_replay": path_flag(
         "Write the first episode to this replay file (the game's own, if .SC2Replay)."
     ),
-    "replay": cli.path("Play this replay file. A .SC2Replay plays in the game."),
-    "export": cli.path("Write the trained agent to this new folder as a TensorFlow SavedModel."),
-    "json": cli.switch("Open no window, and print the scores as one JSON object."),
+    "replay": path_flag("Play this replay file. A .SC2Replay plays in the game."),
+    "export": path_flag("Write the trained agent to this new folder as a TensorFlow SavedModel."),
+    "json": switch_flag("Open no window, and print the scores as one JSON object."),
 }
 DEFAULTS = {"checkpoint": "best", "backend": "sim", "seed": 0}
 
@@ -73,13 +75,13 @@ def _choose(flags: dict[str, Any]) -> tuple[list[str], Trained | None, Settings]
     return names, trained, settings
 
 
-def _watch(players: list[Player], trial: Trial) -> None:
+def _watch(players: list[Player], trial: EvaluationSettings) -> None:
     @functools.lru_cache(1)
     def episode(number: int) -> list[Track]:
         one = dataclasses.replace(trial, episodes=1, first_episode=number)
         results = [evaluate(player, one, record=True) for player in players]
         for result in results:
-            print(cli.describe_scores(result.summary()))
+            print(describe_scores(result.summary()))
         return [result.track for result in results if result.track]
 
     show(episode)
@@ -92,7 +94,9 @@ def _play(flags: dict[str, Any]) -> None:
     players = [
         make_player(name, spec, step_mul, trained, flags.get("greedy", False)) for name in names
     ]
-    trial = Trial(spec, flags.get("episodes", 1), flags["backend"], step_mul, flags["seed"])
+    trial = EvaluationSettings(
+        spec, flags.get("episodes", 1), flags["backend"], step_mul, flags["seed"]
+    )
     if flags["backend"] == "sc2":
         trial.backend_options["on_replay"] = game_replay_saver(flags.get("save_replay"), spec.name)
         if is_game_replay(flags.get("save_replay")):
@@ -117,7 +121,7 @@ def _print(summaries: list[dict[str, Any]], flags: dict[str, Any]) -> None:
     if flags.get("json"):
         print(json.dumps(summaries[0] | ({"agents": summaries} if len(summaries) > 1 else {})))
     else:
-        print("\n".join(map(cli.describe_scores, summaries)))
+        print("\n".join(map(describe_scores, summaries)))
 
 
 def _replay(flags: dict[str, Any]) -> None:
@@ -130,7 +134,7 @@ def _replay(flags: dict[str, Any]) -> None:
 
 
 def _replay_in_game(flags: dict[str, Any]) -> None:
-    from minigames.sc2.playback import play_in_game
+    from minigames.sc2.client.playback import play_in_game
 
     if flags.get("backend") == "sim":
         raise UserError("Only the game plays a .SC2Replay. Use --backend sc2.")
@@ -148,7 +152,7 @@ def _export(flags: dict[str, Any]) -> None:
     _, trained, settings = _choose(flags | {"agent": "trained"})
     assert trained
     from a2c.export import export
-    from a2c.weights import load_network
+    from a2c.networks.weights import load_network
 
     export(load_network(trained.checkpoint), trained.checkpoint, folder)
     text = f"Exported to {folder}. Its README.md describes the inputs and outputs."
@@ -156,7 +160,7 @@ def _export(flags: dict[str, Any]) -> None:
 
 
 def command(arguments: Sequence[str]) -> int:
-    given = cli.parse_flags(arguments, __doc__, FLAGS, DEFAULTS)
+    given = parse_flags(arguments, __doc__, FLAGS, DEFAULTS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that any game is closed.
     check_outputs(given.get("video"), given.get("save_replay"))
     if "replay" in given:
@@ -177,7 +181,7 @@ def command(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    cli.run_command(command)
+    run_command(command)
 
 
 if __name__ == "__main__":

@@ -9,27 +9,29 @@ from typing import Any
 
 import a2c
 from a2c.cluster.placement import RAY_OPTIONS, place
-from a2c.series import begin_series, run_series
-from common import cli
-from common.opening import NETWORK_SETTINGS, find_agent
-from common.results import Callback, Progress, Result
-from common.run_folder import SERIES_FILE, newest_training
-from common.settings import OPTIONS, Settings, overlay
-from common.settings_file import read_settings
-from common.stop_signals import StopSignals
+from a2c.training.series import begin_series, run_series
+from common.cli.command import command_line, run_command
+from common.cli.flags import parse_flags, path_flag, switch_flag
+from common.cli.signals import StopSignals
+from common.config.settings import OPTIONS, Settings, overlay
+from common.config.settings_file import read_settings
+from common.evaluation.report import describe_scores
+from common.runs.context import NETWORK_SETTINGS, find_agent
+from common.runs.folder import SERIES_FILE, newest_training
+from common.runs.results import Callback, Progress, Result
 from minigames.errors import UserError
-from minigames.maps import find_maps
+from minigames.spec.maps import find_maps
 from viewer.progress import ProgressDisplay
 
 USAGE = f"""{__doc__}
 Defaults are shown for CollectMineralShards on the simulator; other maps have their own."""
 
 FLAGS = {
-    "run_dir": cli.path("The run's folder. By default a new one under runs/."),
-    "resume": cli.switch("Continue the run in --run_dir, or the newest under runs/."),
-    "init_from": cli.path("Start a new run from the best weights of this run or checkpoint."),
-    "config": cli.path("Take settings from this file, such as a run's settings.toml."),
-    "json": cli.switch("Print the result as one JSON object."),
+    "run_dir": path_flag("The run's folder. By default a new one under runs/."),
+    "resume": switch_flag("Continue the run in --run_dir, or the newest under runs/."),
+    "init_from": path_flag("Start a new run from the best weights of this run or checkpoint."),
+    "config": path_flag("Take settings from this file, such as a run's settings.toml."),
+    "json": switch_flag("Print the result as one JSON object."),
     **OPTIONS,
     **RAY_OPTIONS,
 }
@@ -75,14 +77,12 @@ def _report(result: Result, run_dir: Path, ray: dict[str, Any]) -> str:
         f"{result.steps:,} steps in {result.seconds:.0f} s ({result.steps_per_second:,.0f} steps/s)"
     )
     if not result.evaluation:
-        return (
-            f"Stopped and saved after {work}.\nContinue:     {cli.command_line('train', *resume)}"
-        )
+        return f"Stopped and saved after {work}.\nContinue:     {command_line('train', *resume)}"
     return (
         f"Trained {work}. The best checkpoint, on unseen episodes:\n"
-        f"{cli.describe_scores(result.evaluation)}\n"
-        f"Watch it:     {cli.command_line('enjoy', '--run_dir', result.run_dir)}\n"
-        f"Train longer: {cli.command_line('train', *resume, '--timesteps', 2 * result.steps)}\n"
+        f"{describe_scores(result.evaluation)}\n"
+        f"Watch it:     {command_line('enjoy', '--run_dir', result.run_dir)}\n"
+        f"Train longer: {command_line('train', *resume, '--timesteps', 2 * result.steps)}\n"
         f"Its curve:    {result.run_dir / 'curve.png'}"
     )
 
@@ -104,7 +104,7 @@ def _as_json(series: Path | None, results: list[Result]) -> dict[str, Any]:
 
 
 def command(arguments: Sequence[str]) -> int:
-    flags = cli.parse_flags(arguments, USAGE, FLAGS, vars(Settings()))
+    flags = parse_flags(arguments, USAGE, FLAGS, vars(Settings()))
     signals, display, results = StopSignals(), ProgressDisplay(), []
 
     def callback(progress: Progress) -> bool:
@@ -126,7 +126,7 @@ def command(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    cli.run_command(command)
+    run_command(command)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,10 @@ from typing import Any
 
 from a2c.cluster.connection import connected
 from a2c.cluster.placement import place
-from a2c.schedule import fraction_done
-from common.opening import Opening, new_run, resumed_run
-from common.results import Callback, Result
-from common.settings import Settings
+from a2c.training.schedule import fraction_done
+from common.config.settings import Settings
+from common.runs.context import RunContext, new_run, resumed_run
+from common.runs.results import Callback, Result
 
 PathLike = str | os.PathLike[str]
 
@@ -33,9 +33,9 @@ def train(
     """Trains a new run, by default in a new folder under runs/. Bad input raises UserError."""
     with (
         connected(place(ray_address, ray_workers), settings.games) as workers,
-        new_run(settings, _path(run_dir), _path(init_from)) as opening,
+        new_run(settings, _path(run_dir), _path(init_from)) as context,
     ):
-        return _run(opening, callback, workers)
+        return _run(context, callback, workers)
 
 
 def resume(
@@ -48,33 +48,33 @@ def resume(
 ) -> Result:
     """Continues a run with its own settings, but for `overrides` such as timesteps or lr."""
     placement = place(ray_address, ray_workers)
-    with resumed_run(Path(os.path.expanduser(run_dir)), overrides) as opening:
-        if result := _finished(opening):
+    with resumed_run(Path(os.path.expanduser(run_dir)), overrides) as context:
+        if result := _finished(context):
             return result
-        if not placement and opening.folder.read_record().get("ray_workers"):
+        if not placement and context.folder.read_record().get("ray_workers"):
             log.warning("This run last used Ray. Without --ray_address it goes on here alone.")
-        with connected(placement, opening.settings.games) as workers:
-            return _run(opening, callback, workers)
+        with connected(placement, context.settings.games) as workers:
+            return _run(context, callback, workers)
 
 
-def _finished(opening: Opening) -> Result | None:
-    recorded, checkpoint = opening.folder.read_record().get("result"), opening.checkpoint
+def _finished(context: RunContext) -> Result | None:
+    recorded, checkpoint = context.folder.read_record().get("result"), context.checkpoint
     if not recorded or not checkpoint or recorded["steps"] != checkpoint.steps:
         return None
-    if fraction_done(opening.settings, recorded["steps"], recorded["seconds"]) < 1:
+    if fraction_done(context.settings, recorded["steps"], recorded["seconds"]) < 1:
         return None
     log.warning("This run has already finished. A larger --timesteps or --minutes extends it.")
-    if recorded["evaluation"]["episodes"] != opening.settings.eval_episodes:
+    if recorded["evaluation"]["episodes"] != context.settings.eval_episodes:
         return None
-    return Result(**recorded | {"run_dir": opening.folder.path})
+    return Result(**recorded | {"run_dir": context.folder.path})
 
 
-def _run(opening: Opening, callback: Callback | None, ray_workers: int) -> Result:
-    opening.folder.update_record(ray_workers=ray_workers)
+def _run(context: RunContext, callback: Callback | None, ray_workers: int) -> Result:
+    context.folder.update_record(ray_workers=ray_workers)
     log.info("Loading TensorFlow and the games. The first run on a map also compiles it.")
-    from a2c.trainer import Trainer
+    from a2c.training.trainer import Trainer
 
-    result = Trainer(opening, callback or (lambda _: False), ray_workers).run()
+    result = Trainer(context, callback or (lambda _: False), ray_workers).run()
     if result.finished:
-        opening.folder.update_record(result=result.as_json())
+        context.folder.update_record(result=result.as_json())
     return result

@@ -9,7 +9,7 @@ from a2c.framework import tf
 from minigames.records import SIZE
 
 EXCLUDED = -1e9  # The logit of something that cannot be chosen.
-ROLLS_PER_TARGET = 3
+UNIFORMS_PER_TARGET = 3
 
 
 def pick(values: tf.Tensor, index: tf.Tensor) -> tf.Tensor:
@@ -17,12 +17,12 @@ def pick(values: tf.Tensor, index: tf.Tensor) -> tf.Tensor:
     return tf.reduce_sum(values * tf.one_hot(index, values.shape[-1]), -1)
 
 
-def sample(logits: tf.Tensor, rolls: tf.Tensor) -> tf.Tensor:
-    """An index [...] for logits [..., n], from uniform rolls [...]."""
+def sample(logits: tf.Tensor, uniforms: tf.Tensor) -> tf.Tensor:
+    """An index [...] for logits [..., n], from uniform uniforms [...]."""
     weights = tf.exp(logits - tf.reduce_max(logits, -1, keepdims=True))
     totals = tf.cumsum(weights, -1)
     # Rounding must never land on an index that has no weight.
-    reached = (totals >= rolls[..., None] * totals[..., -1:] * (1 - 1e-6)) & (weights > 0)
+    reached = (totals >= uniforms[..., None] * totals[..., -1:] * (1 - 1e-6)) & (weights > 0)
     return tf.argmax(tf.cast(reached, tf.int32), -1, tf.int32)
 
 
@@ -37,8 +37,8 @@ class Targets(Protocol):
     def log_prob(self, targets: tf.Tensor) -> tf.Tensor:
         """[B, 2] for targets [B, 2]."""
 
-    def sample(self, rolls: tf.Tensor) -> tf.Tensor:
-        """[B, 2] from rolls [B, 2, ROLLS_PER_TARGET]."""
+    def sample(self, uniforms: tf.Tensor) -> tf.Tensor:
+        """[B, 2] from uniforms [B, 2, UNIFORMS_PER_TARGET]."""
 
     def spread(self) -> tf.Tensor:
         """[B, 2]: the entropy, or something like it that is cheap, for the entropy bonus."""
@@ -47,7 +47,7 @@ class Targets(Protocol):
         """[B, 2, 1024]."""
 
 
-class Bumps(NamedTuple):
+class LogisticMixture(NamedTuple):
     """A mixture of N logistic bumps, cut into pixels. The border pixels take the tails.
 
     Each field is [B, 2, N]. It costs a few operations a bump, where a softmax would cost 1024.
@@ -65,12 +65,12 @@ class Bumps(NamedTuple):
         down = _pixel_mass(pixels // SIZE, self.y, sharpness)
         return tf.math.log(tf.reduce_sum(tf.nn.softmax(self.logits) * across * down, -1) + 1e-12)
 
-    def sample(self, rolls: tf.Tensor) -> tf.Tensor:
-        bump = sample(self.logits, rolls[..., 0])
+    def sample(self, uniforms: tf.Tensor) -> tf.Tensor:
+        bump = sample(self.logits, uniforms[..., 0])
         scale = tf.exp(pick(self.log_scale, bump))
         x, y = (
-            pick(centres, bump) + scale * tf.math.log(roll / (1 - roll))
-            for centres, roll in ((self.x, rolls[..., 1]), (self.y, rolls[..., 2]))
+            pick(centres, bump) + scale * tf.math.log(uniform / (1 - uniform))
+            for centres, uniform in ((self.x, uniforms[..., 1]), (self.y, uniforms[..., 2]))
         )
         column, row = (tf.clip_by_value(tf.cast(v, tf.int32), 0, SIZE - 1) for v in (x, y))
         return SIZE * row + column
@@ -104,8 +104,8 @@ class Grids(NamedTuple):
     def log_prob(self, targets: tf.Tensor) -> tf.Tensor:
         return pick(tf.nn.log_softmax(self.logits), targets)
 
-    def sample(self, rolls: tf.Tensor) -> tf.Tensor:
-        return sample(self.logits, rolls[..., 0])
+    def sample(self, uniforms: tf.Tensor) -> tf.Tensor:
+        return sample(self.logits, uniforms[..., 0])
 
     def spread(self) -> tf.Tensor:
         return entropy(self.logits)

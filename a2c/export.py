@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from a2c.acting.policy import UNIFORMS, choose, describe, forward
 from a2c.framework import Tensors, tf
 from a2c.networks.base import Network
-from a2c.policy import ROLLS, choose, describe, forward
-from common.checkpoint import Checkpoint
+from common.runs.checkpoint import Checkpoint
 from minigames import records
 from minigames.units import UNIT_TYPES
 
@@ -77,8 +77,8 @@ def export(network: Network, checkpoint: Checkpoint, folder: Path) -> None:
     def step(**inputs: tf.Tensor) -> Tensors:
         memory = inputs.pop("memory")
         _, heads, next_memory = forward(network, inputs, memory)
-        rolls = tf.random.uniform([tf.shape(memory)[0], ROLLS], 1e-7, 1 - 1e-7)
-        actions = {"action": choose(heads, rolls), "greedy_action": choose(heads, None)}
+        uniforms = tf.random.uniform([tf.shape(memory)[0], UNIFORMS], 1e-7, 1 - 1e-7)
+        actions = {"action": choose(heads, uniforms), "greedy_action": choose(heads, None)}
         return describe(heads) | actions | {"next_memory": next_memory}
 
     specs = network.input_specs(None) | {

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from common.chatter import without_chatter
+from common.cli.log_suppression import suppress_native_logs
 
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
 
@@ -23,7 +23,7 @@ if platform.libc_ver()[0] == "glibc":
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ["KERAS_BACKEND"] = "tensorflow"
-with without_chatter():
+with suppress_native_logs():
     import keras
     import tensorflow as tf
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from common.checkpoint import Checkpoint, load_checkpoint
-from common.evaluation import Player
-from common.opening import NoAgent, find_agent
-from common.run_folder import RUNS
-from minigames.maps import Map
+from common.evaluation.scoring import Player
+from common.runs.checkpoint import Checkpoint, load_checkpoint
+from common.runs.context import NoAgent, find_agent
+from common.runs.folder import RUNS
+from minigames.spec.maps import Map
 
 SHIPPED = Path(__file__).parent / "agents"
 AGENTS = ("trained", "script", "random")
@@ -44,10 +44,10 @@ def make_player(
 
         return Player(name, lambda games: ScriptedPlayer(spec, games, step_mul))
     if name == "random":
-        from common.chance import RandomAgent
+        from common.evaluation.random_agent import RandomAgent
 
         return Player(name, RandomAgent)
-    from a2c.weights import as_player, load_network
+    from a2c.networks.weights import as_player, load_network
 
     assert trained
     player = as_player(load_network(trained.checkpoint), greedy)

@@ -12,15 +12,15 @@ import minigames.sc2  # noqa: F401  # Quietens pysc2's import.
 from pysc2_evolved.agents.base_agent import BaseAgent
 from pysc2_evolved.lib.actions import FunctionCall
 
-from a2c.policy import Policy
-from a2c.weights import load_network
-from common.opening import find_agent
-from minigames import seeds
-from minigames.controller import Controller
+from a2c.acting.policy import Policy
+from a2c.networks.weights import load_network
+from common.runs.context import find_agent
+from minigames.control.controller import Controller
 from minigames.errors import UserError
 from minigames.records import SIZE, Frames
-from minigames.sc2.game import interface_format
-from minigames.sc2.translation import read_frame, to_arguments
+from minigames.sc2.client.game import interface_format
+from minigames.sc2.client.translation import read_frame, to_arguments
+from minigames.spec import seeds
 
 _ONLY = np.ones(1, bool)
 

@@ -26,18 +26,18 @@ def _milliseconds(job: Callable[[], object]) -> float:
 
 def _estimate() -> None:
     """Measures one worker's update, and scales up the parts that the driver does in turn."""
-    from a2c.cluster.team import RayTeam
-    from a2c.workers import combine
+    from a2c.acting.pool import combine
+    from a2c.cluster.pool import RayPool
     from benchmarks.loop import Loop
 
     loop = Loop(threads=1, num_agents=_GAMES, num_scripts=0)
-    part, learner = loop.team.collect(0), loop.learner
-    team = RayTeam(loop.settings, learner, 1, lambda: None)
-    team.start({}, 0, 0)
-    team.collect(0)
-    sizes = learner.lead().nbytes, len(pickle.dumps(part))
+    part, learner = loop.pool.collect(0), loop.learner
+    pool = RayPool(loop.settings, learner, 1, lambda: None)
+    pool.start({}, 0, 0)
+    pool.collect(0)
+    sizes = learner.get_weights().nbytes, len(pickle.dumps(part))
     before = time.process_time()
-    trip = _milliseconds(lambda: team.collect(0))
+    trip = _milliseconds(lambda: pool.collect(0))
     calling = 1000 * (time.process_time() - before) / _TIMES
     adding = _milliseconds(lambda: combine([part] * 64)) / 64
     adam = _milliseconds(lambda: learner.apply(part.gradient, part.sums, 0))

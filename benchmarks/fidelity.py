@@ -15,15 +15,16 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # So that it runs as a file too.
 
 from benchmarks.rerun import KINDS, Episode, Rerun
-from common import cli
-from common.settings import Option
+from common.cli.command import run_command
+from common.cli.flags import parse_flags, switch_flag
+from common.config.settings import Option
 from minigames.errors import UserError
-from minigames.maps import Map, find_map
 from minigames.sim.state import SCAN_PERIOD, Physics
+from minigames.spec.maps import Map, find_map
 from minigames.units import SHARD
 
 FLAGS = {
-    "json": cli.switch("Print one JSON object."),
+    "json": switch_flag("Print one JSON object."),
     "repeats": Option("Re-runs of each fight, with different random numbers.", int, 1, 100),
     "reach": Option("The shards' pick-up reach.", float, 0, 10),
     "delay": Option("Loops from a shard's finding a marine to its vanishing.", int, 0, 7),
@@ -105,18 +106,16 @@ def _rerun_marines(run: Rerun, seed: int) -> tuple[Outcome, Outcome]:
 
 def _rerun_fight(run: Rerun, spec: Map, seed: int) -> tuple[Outcome, Outcome]:
     """The first wave. Where the real one ended early, the simulated one has time to end too."""
-    episode, dice = run.episode, np.random.default_rng(seed)
+    episode, rng = run.episode, np.random.default_rng(seed)
     first = min(unit["born"] for unit in episode["units"])
     wave = [unit for unit in episode["units"] if unit["born"] <= first + 2]
     end = min([u["born"] for u in episode["units"] if u not in wave] + [episode["loops"]])
     marines = [unit["id"] for unit in wave if unit["owner"] == 1]
     enemies = [unit["id"] for unit in wave if unit["owner"] == 2]
-    within_cell = {owner: dice.random(2) for owner in (1, 2)}  # A line shares one offset.
+    within_cell = {owner: rng.random(2) for owner in (1, 2)}  # A line shares one offset.
     for unit in wave:
         lined_up = unit["type"] in ("Marine", "Roach") and not spec.fog
-        run.add(
-            unit, *(unit["cell"] + (within_cell[unit["owner"]] if lined_up else dice.random(2)))
-        )
+        run.add(unit, *(unit["cell"] + (within_cell[unit["owner"]] if lined_up else rng.random(2))))
     run.settle()
     real = {u["id"]: u["gone"] for u in wave if u.get("fate") == "killed" and u["gone"] <= end}
 
@@ -214,7 +213,7 @@ def command(arguments: Sequence[str]) -> int:
     files = [
         argument for argument in arguments if argument.endswith(".gz") or Path(argument).is_file()
     ]
-    flags = DEFAULTS | cli.parse_flags(
+    flags = DEFAULTS | parse_flags(
         [a for a in arguments if a not in files], __doc__, FLAGS, DEFAULTS
     )
     if len(files) != 1:
@@ -240,4 +239,4 @@ def command(arguments: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    cli.run_command(command)
+    run_command(command)

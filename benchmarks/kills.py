@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.tables import header, program, row
-from common.metrics_log import read_rows
-from common.run_folder import RunFolder
+from common.runs.folder import RunFolder
+from common.runs.metrics_log import read_rows
 
 KILLS = 50
 SETTINGS = (
@@ -22,7 +22,7 @@ SETTINGS = (
 )
 
 # train.py, saving after every update so that many of the kills land in the middle of a save.
-_EAGER = "import train, a2c.trainer; a2c.trainer.SAVE_SECONDS = 0; train.main()"
+_EAGER = "import train, a2c.training.trainer; a2c.training.trainer.SAVE_SECONDS = 0; train.main()"
 
 
 def _saved_steps(folder: RunFolder) -> int:
@@ -31,7 +31,7 @@ def _saved_steps(folder: RunFolder) -> int:
 
 
 def main() -> None:
-    dice, lost, mid_save = random.Random(0), 0, 0
+    rng, lost, mid_save = random.Random(0), 0, 0
     with tempfile.TemporaryDirectory() as scratch:
         killed, whole = RunFolder(Path(scratch, "killed")), RunFolder(Path(scratch, "whole"))
         settings = (*SETTINGS, "--timesteps=800_000")
@@ -45,10 +45,10 @@ def main() -> None:
             ) as trainer:
                 assert trainer.stderr
                 if kill % 3 == 2:  # At any moment of starting up.
-                    time.sleep(dice.uniform(0, 4))
+                    time.sleep(rng.uniform(0, 4))
                 else:
                     next(line for line in trainer.stderr if "learner" in line)
-                    time.sleep(dice.uniform(0, 0.5))
+                    time.sleep(rng.uniform(0, 0.5))
                 lost += trainer.poll() is not None
                 trainer.kill()
             lost += _saved_steps(killed) < before

@@ -7,14 +7,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from a2c.learner import Learner
+from a2c.acting.pool import ThreadPool
 from a2c.networks.base import build_network
-from a2c.weights import as_player
-from a2c.workers import ThreadTeam
+from a2c.networks.weights import as_player
+from a2c.training.learner import Learner
 from benchmarks.tables import header, row
-from common.evaluation import Trial, evaluate
-from common.settings import Settings
-from minigames.maps import MAPS
+from common.config.settings import Settings
+from common.evaluation.scoring import EvaluationSettings, evaluate
+from minigames.spec.maps import MAPS
 
 _SECONDS = 4
 
@@ -25,18 +25,18 @@ class Loop:
     def __init__(self, **changes: Any) -> None:
         self.settings = Settings(**changes)
         self.learner = Learner(self.settings, build_network(self.settings))
-        self.team = ThreadTeam(self.settings, self.learner)
-        self.team.start({}, self.settings.num_scripts, 0)
+        self.pool = ThreadPool(self.settings, self.learner)
+        self.pool.start({}, self.settings.num_scripts, 0)
         self.update()
 
     def update(self) -> float:
-        gradient, sums, _ = self.team.collect(self.settings.num_scripts)
+        gradient, sums, _ = self.pool.collect(self.settings.num_scripts)
         self.learner.apply(gradient, sums, self.settings.lr)
         return sums["steps"]
 
     def speed(self) -> float:
         began, steps = time.perf_counter(), 0.0
-        with contextlib.closing(self.team):
+        with contextlib.closing(self.pool):
             while time.perf_counter() - began < _SECONDS:
                 steps += self.update()
         return steps / (time.perf_counter() - began)
@@ -45,7 +45,7 @@ class Loop:
 def _shares(scripts: int) -> list[str]:
     """One thread's half of the games, so that no time is counted twice."""
     loop = Loop(threads=1, num_agents=64 - scripts, num_scripts=scripts)
-    (runner,), spent = loop.team.runners, collections.defaultdict[str, float](float)
+    (runner,), spent = loop.pool.runners, collections.defaultdict[str, float](float)
 
     def time_calls(part: str, owner: object, *names: str) -> None:
         def timed(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -95,7 +95,7 @@ def _evaluation(loop: Loop, episodes: int) -> float:
 
     network = loop.learner.network
     with contextlib.suppress(TimeoutError):
-        evaluate(as_player(network), Trial(network.map, episodes), each_step=each_step)
+        evaluate(as_player(network), EvaluationSettings(network.map, episodes), each_step=each_step)
     return episodes * (len(times) - 2) / (times[-1] - times[1])
 
 

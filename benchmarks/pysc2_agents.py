@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 import psutil
 
-from minigames.sc2.installation import install_simulator
+from minigames.sc2.server.stand_in import install_simulator
 
 # isort: split
 from pysc2_evolved.agents import random_agent, scripted_agent
 from pysc2_evolved.env import sc2_env
 
 from benchmarks.tables import header, row
-from common.chance import RandomAgent
-from minigames.vector import MinigameVectorEnv
+from common.evaluation.random_agent import RandomAgent
+from minigames.envs.vector import MinigameVectorEnv
 
 # The map, the agent, the screen's size and the real game's score (docs/simulator.md has sources).
 CASES = (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.runs import brief, folder_for_runs, train
 from benchmarks.tables import header, row
-from minigames.sc2.installation import install_simulator
+from minigames.sc2.server.stand_in import install_simulator
 
 GAMES = 4  # Reaver's default, and ours.
 _UPDATES = 16

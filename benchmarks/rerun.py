@@ -9,10 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from minigames import functions as fn
-from minigames import rng
 from minigames.compiled import compiled
-from minigames.maps import Map
 from minigames.sim.backend import Simulator
 from minigames.sim.calls import command_in_world
 from minigames.sim.engine import run_loop
@@ -21,6 +18,9 @@ from minigames.sim.movement import separate
 from minigames.sim.rules import shards
 from minigames.sim.state import SCAN_PERIOD, Physics, remove, spawn
 from minigames.sim.vision import look_around
+from minigames.spec import functions as fn
+from minigames.spec import rng
+from minigames.spec.maps import Map
 from minigames.units import NONE, SHARD, UNIT_TYPES
 
 Episode = dict[str, Any]

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import psutil
 
 from benchmarks.tables import program
-from common.metrics import Row
-from common.metrics_log import read_rows
+from common.runs.metrics import Row
+from common.runs.metrics_log import read_rows
 
 
 class Run(NamedTuple):

@@ -4,9 +4,9 @@ import functools
 
 from a2c.players import SHIPPED, find_trained, make_player
 from benchmarks.tables import header, row
-from common.evaluation import Evaluation, Player, Trial, evaluate
-from minigames.maps import MAPS
+from common.evaluation.scoring import Evaluation, EvaluationSettings, Player, evaluate
 from minigames.sim.state import Physics
+from minigames.spec.maps import MAPS
 
 EPISODES = 200
 
@@ -19,7 +19,7 @@ def _player(name: str, agent: str, step_mul: int) -> Player:
 
 def play(name: str, agent: str, episodes: int, step_mul: int = 8, **physics: float) -> Evaluation:
     options = {"physics": Physics(**physics)}
-    trial = Trial(MAPS[name], episodes, step_mul=step_mul, backend_options=options)
+    trial = EvaluationSettings(MAPS[name], episodes, step_mul=step_mul, backend_options=options)
     return evaluate(_player(name, agent, step_mul), trial)
 
 

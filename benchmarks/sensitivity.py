@@ -4,8 +4,8 @@ import argparse
 
 from benchmarks.scores import play
 from benchmarks.tables import header, row
-from minigames.maps import MAPS, find_maps
 from minigames.sim.state import Physics
+from minigames.spec.maps import MAPS, find_maps
 
 _FIGHTS = ("DefeatRoaches", "DefeatZerglingsAndBanelings")
 _COMBAT = ("FindAndDefeatZerglings", *_FIGHTS)

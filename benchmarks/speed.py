@@ -9,10 +9,10 @@ import gymnasium
 import numpy as np
 
 from benchmarks.tables import header, program, row
-from common.agent import Agent
-from common.chance import RandomAgent
-from minigames.maps import MAPS
-from minigames.vector import MinigameVectorEnv
+from common.evaluation.agent import Agent
+from common.evaluation.random_agent import RandomAgent
+from minigames.envs.vector import MinigameVectorEnv
+from minigames.spec.maps import MAPS
 from scripted.player import ScriptedPlayer
 
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from benchmarks.runs import Run, folder_for_runs, train
 from benchmarks.tables import header, row
-from minigames.maps import MAPS, find_maps
+from minigames.spec.maps import MAPS, find_maps
 
 
 def _disk(folder: Path) -> int:

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks.tables import ROOT, header, program, row
-from common.replay import load_replay
+from common.evaluation.replay import load_replay
 from viewer.video import write_video
 from viewer.window import Window
 

@@ -2,12 +2,12 @@
 
 import gymnasium
 
-from minigames.maps import MAPS
+from minigames.spec.maps import MAPS
 
 for _name in MAPS:
     gymnasium.register(
         f"sc2/{_name}-v0",
-        entry_point="minigames.single:MinigameEnv",
-        vector_entry_point="minigames.vector:MinigameVectorEnv",
+        entry_point="minigames.envs.single:MinigameEnv",
+        vector_entry_point="minigames.envs.vector:MinigameVectorEnv",
         kwargs={"map_name": _name},
     )

@@ -3,8 +3,8 @@
 from typing import Any
 
 from minigames.errors import UserError
-from minigames.maps import Map
 from minigames.records import Backend
+from minigames.spec.maps import Map
 
 BACKENDS = ("sim", "sc2")
 
@@ -17,7 +17,7 @@ def open_backend(
 
         return Simulator(spec, games, step_mul, layers, **options)
     if name == "sc2":
-        from minigames.sc2.backend import RealGames
+        from minigames.sc2.client.backend import RealGames
 
         return RealGames(spec, games, step_mul, layers, **options)
     raise UserError(f"Unknown backend {name!r}. The backends are {' and '.join(BACKENDS)}.")
@@ -26,6 +26,6 @@ def open_backend(
 def check_backend(name: str, map_name: str) -> None:
     """Says quickly, and before anything is written, if the backend cannot be opened."""
     if name == "sc2":
-        from minigames.sc2.installation import prepare_game
+        from minigames.sc2.client.installation import prepare_game
 
         prepare_game(map_name)

@@ -12,10 +12,12 @@ from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_FOLDERS_WITH_HELPERS = (".", "spec", "control", "sim", "sim/rules")
+
 
 @functools.cache
 def _digest(folder: Path) -> bytes:
-    sources = sorted(folder.rglob("*.py"))
+    sources = sorted(folder.glob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).digest()
 
 
@@ -25,7 +27,8 @@ class _WholeSourceStamp:
     _py_file: str
 
     def get_source_stamp(self) -> bytes:
-        return _digest(Path(__file__).parent) + _digest(Path(self._py_file).parent)
+        folders = [Path(__file__).parent / name for name in _FOLDERS_WITH_HELPERS]
+        return b"".join(map(_digest, [*folders, Path(self._py_file).parent]))
 
 
 class _Chosen(_WholeSourceStamp, caching.UserProvidedCacheLocator):

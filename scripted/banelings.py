@@ -3,11 +3,11 @@
 import numpy as np
 
 from minigames.compiled import helper
-from minigames.geometry import target_at
 from minigames.records import SIZE, Record, record
+from minigames.spec.geometry import target_at
 from minigames.units import BANELING, MARINE, ZERGLING
-from scripted.looking import centre, count, has_no_marine, nearest, on
-from scripted.player import Sight
+from scripted.player import GameObservation
+from scripted.unit_queries import centre, count, has_no_marine, nearest, on
 
 MEMORY = record(rng="u8", enemies="i4", step="i4", top="i4", bottom="i4")
 
@@ -40,13 +40,13 @@ def _victim(units: np.ndarray) -> int:
 
 
 @helper
-def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
-    units = sight.units
+def act(observation: GameObservation, memory: Record) -> tuple[int, int, int]:
+    units = observation.units
     banelings = count(units, BANELING)
     enemies = banelings + count(units, ZERGLING)
     step = memory.step = 0 if enemies > memory.enemies else memory.step + 1
     memory.enemies = enemies
-    if banelings == 0 or sight.player.army >= _BIG_ARMY or step >= _ALL_ATTACK:
+    if banelings == 0 or observation.player.army >= _BIG_ARMY or step >= _ALL_ATTACK:
         return _ATTACK, _victim(units), 0
     if step == 0:
         memory.top, memory.bottom = _end_marine(units, _ABOVE).y, _end_marine(units, _BELOW).y

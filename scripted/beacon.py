@@ -1,9 +1,9 @@
 """MoveToBeacon: walk at the beacon's inner side."""
 
 from minigames.compiled import helper
-from minigames.geometry import length, target_at
 from minigames.records import Record, record
-from scripted.player import Sight
+from minigames.spec.geometry import length, target_at
+from scripted.player import GameObservation
 
 MEMORY = record(rng="u8")
 
@@ -15,8 +15,8 @@ _INWARD = 0.6
 
 
 @helper
-def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
-    beacon = sight.units[0]
+def act(observation: GameObservation, memory: Record) -> tuple[int, int, int]:
+    beacon = observation.units[0]
     across, down = _CENTRE_X - beacon.x, _CENTRE_Y - beacon.y
     share = _INWARD / length(across, down)
     return _MOVE, target_at(beacon.x + 0.5 + share * across, beacon.y + 0.5 + share * down), 0

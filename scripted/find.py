@@ -6,11 +6,11 @@ Lengths are minimap pixels, each two world units across.
 import numpy as np
 
 from minigames.compiled import helper
-from minigames.geometry import length, target_at
-from minigames.leads import BOTTOM, CLEAR, LEFT, RELATIVE, RIGHT, SIGHTED, TOP, UNSEARCHED
+from minigames.control.leads import BOTTOM, CLEAR, LEFT, RELATIVE, RIGHT, SIGHTED, TOP, UNSEARCHED
 from minigames.records import Record, record
+from minigames.spec.geometry import length, target_at
 from minigames.units import OWN
-from scripted.player import Sight
+from scripted.player import GameObservation
 
 MEMORY = record(rng="u8")
 
@@ -35,19 +35,19 @@ def _middle(layer: np.ndarray, lowest: int, highest: int) -> tuple[float, float]
 
 
 @helper
-def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
+def act(observation: GameObservation, memory: Record) -> tuple[int, int, int]:
     """Ordering anew at each step also cuts short the pause that follows a kill."""
-    x, y = _middle(sight.minimap[RELATIVE], OWN, OWN)
-    rest_x, rest_y = _middle(sight.leads, UNSEARCHED, SIGHTED)
-    lowest, best, last = np.inf, target_at(x, y), sight.last_order
+    x, y = _middle(observation.minimap[RELATIVE], OWN, OWN)
+    rest_x, rest_y = _middle(observation.leads, UNSEARCHED, SIGHTED)
+    lowest, best, last = np.inf, target_at(x, y), observation.last_order
     for row in range(TOP, BOTTOM):
         for column in range(LEFT, RIGHT):
-            if sight.leads[row, column] == CLEAR:
+            if observation.leads[row, column] == CLEAR:
                 continue
             across, down = (column - _CENTRE_X) / (RIGHT - LEFT), (row - _CENTRE_Y) / (BOTTOM - TOP)
             effort = (
                 length(column - x, row - y)
-                + _UNSEARCHED_CHARGE * (sight.leads[row, column] == UNSEARCHED)
+                + _UNSEARCHED_CHARGE * (observation.leads[row, column] == UNSEARCHED)
                 + _TURNING_CHARGE * min(length(column - last.x, row - last.y), _WHOLE_TURN)
                 - _EDGE_BONUS * 2 * max(abs(across), abs(down))
                 - _OUTLIER_BONUS * length(column - rest_x, row - rest_y)

@@ -5,12 +5,12 @@ import numpy as np
 from minigames.compiled import helper
 from minigames.records import SIZE, Record
 from minigames.units import COMMAND_CENTER, REFINERY
-from scripted import basework
-from scripted.basework import GATHER, NO_OP, TRAIN_SCV, build, quietest_field, short_queues
-from scripted.looking import on
-from scripted.player import Sight
+from scripted import economy
+from scripted.economy import GATHER, NO_OP, TRAIN_SCV, build, quietest_field, short_queues
+from scripted.player import GameObservation
+from scripted.unit_queries import on
 
-MEMORY = basework.MEMORY
+MEMORY = economy.MEMORY
 
 _BUILD_BASE, _BUILD_REFINERY = 5, 6
 _LOOPS = 6720
@@ -25,41 +25,42 @@ _GEYSERS = np.array([(26.5, 20.5), (26.5, 34.5), (39.5, 20.5), (39.5, 34.5)])
 
 
 @helper
-def _workplace(sight: Sight) -> int:
+def _workplace(observation: GameObservation) -> int:
     west = east = gas = 0
-    for unit in sight.units:
+    for unit in observation.units:
         if unit.kind == COMMAND_CENTER and unit.x < SIZE // 2:
             west = unit.harvesters
         elif unit.kind == COMMAND_CENTER:
             east = unit.harvesters if unit.progress > 90 else 99
         elif unit.kind == REFINERY and unit.progress == 100 and unit.harvesters < 3:
             gas = on(unit)
-    expanded = short_queues(sight.units, COMMAND_CENTER, 9) > 1
+    expanded = short_queues(observation.units, COMMAND_CENTER, 9) > 1
     if gas and west >= _FULL and (east >= _FULL or not expanded):
         return gas
     if west >= _FULL and east < west:
-        return quietest_field(sight.units, SIZE // 2, SIZE)
-    return quietest_field(sight.units, 0, SIZE // 2)
+        return quietest_field(observation.units, SIZE // 2, SIZE)
+    return quietest_field(observation.units, 0, SIZE // 2)
 
 
 @helper
-def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
-    player = sight.player
-    basework.take_stock(sight.units, memory)
-    if player.idle_workers > 0 and sight.available[GATHER]:
-        return GATHER, _workplace(sight), 0
+def act(observation: GameObservation, memory: Record) -> tuple[int, int, int]:
+    player = observation.player
+    economy.take_stock(observation.units, memory)
+    if player.idle_workers > 0 and observation.available[GATHER]:
+        return GATHER, _workplace(observation), 0
     if player.loop > _LOOPS - _PAYBACK_LOOPS:
         return NO_OP, 0, 0
     can_train = (
-        short_queues(sight.units, COMMAND_CENTER, 2) and player.supply_used < player.supply_cap
+        short_queues(observation.units, COMMAND_CENTER, 2)
+        and player.supply_used < player.supply_cap
     )
-    if can_train and sight.available[TRAIN_SCV]:
+    if can_train and observation.available[TRAIN_SCV]:
         return TRAIN_SCV, 0, 0
     if player.workers >= _EXPAND_AT and memory.planned[COMMAND_CENTER] < 2:
-        return build(sight, memory, _BUILD_BASE, COMMAND_CENTER, _SECOND_BASE)
-    if basework.spare_supply(sight, memory) < _SPARE_SUPPLY * memory.planned[COMMAND_CENTER]:
-        return basework.build_depot(sight, memory)
+        return build(observation, memory, _BUILD_BASE, COMMAND_CENTER, _SECOND_BASE)
+    if economy.spare_supply(observation, memory) < _SPARE_SUPPLY * memory.planned[COMMAND_CENTER]:
+        return economy.build_depot(observation, memory)
     refineries = memory.planned[REFINERY]
     if refineries < 4 and player.workers >= _GAS_AT + _BETWEEN_REFINERIES * refineries:
-        return build(sight, memory, _BUILD_REFINERY, REFINERY, _GEYSERS)
+        return build(observation, memory, _BUILD_REFINERY, REFINERY, _GEYSERS)
     return NO_OP, 0, 0

@@ -8,10 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigames import rng
 from minigames.compiled import compiled
-from minigames.functions import NO_OP
-from minigames.maps import Map
 from minigames.records import (
     LAST_ORDER,
     MARINE_ESTIMATE,
@@ -24,11 +21,14 @@ from minigames.records import (
     names_of,
     rows_of,
 )
+from minigames.spec import rng
+from minigames.spec.functions import NO_OP
+from minigames.spec.maps import Map
 
 _SCRIPT_STREAM = 2
 
 
-class Sight(NamedTuple):
+class GameObservation(NamedTuple):
     """One game's observation, as a script receives it."""
 
     units: np.ndarray  # SEEN [count]
@@ -67,7 +67,7 @@ def _batched(script: ModuleType) -> Callable[..., None]:
     ) -> None:
         for g in range(len(which)):
             if which[g]:
-                sight = Sight(
+                observation = GameObservation(
                     units[g, : players[g].unit_count],
                     players[g],
                     marines[g],
@@ -78,7 +78,7 @@ def _batched(script: ModuleType) -> Callable[..., None]:
                     leads[g],
                     step_mul,
                 )
-                actions[g, 0], actions[g, 1], actions[g, 2] = script.act(sight, memories[g])
+                actions[g, 0], actions[g, 1], actions[g, 2] = script.act(observation, memories[g])
 
     act.__qualname__ = f"act_{script.__name__.rpartition('.')[2]}"  # Names its cache file.
     return compiled(act)
@@ -88,7 +88,7 @@ class ScriptedPlayer:
     """The `Agent` for a script module.
 
     The module has MEMORY, a record type with an `rng` field that is zeroed for each episode, and
-    `act(sight, memory)`, which returns (base, xy0, xy1). It may have `routes(memory)`.
+    `act(observation, memory)`, which returns (base, xy0, xy1). It may have `routes(memory)`.
     """
 
     def __init__(self, spec: Map, games: int, step_mul: int) -> None:

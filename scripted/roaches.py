@@ -3,11 +3,11 @@
 import numpy as np
 
 from minigames.compiled import helper
-from minigames.geometry import target_at
 from minigames.records import Record, record
+from minigames.spec.geometry import target_at
 from minigames.units import MARINE, ROACH
-from scripted.looking import apart, centre, count, has_no_marine, nearest, on
-from scripted.player import Sight
+from scripted.player import GameObservation
+from scripted.unit_queries import apart, centre, count, has_no_marine, nearest, on
 
 MEMORY = record(rng="u8", roaches="i4", aimed="?", pulling="?")
 
@@ -67,20 +67,22 @@ def _retreat(units: np.ndarray) -> int:
 
 
 @helper
-def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
-    units = sight.units
+def act(observation: GameObservation, memory: Record) -> tuple[int, int, int]:
+    units = observation.units
     roaches = count(units, ROACH)
     if roaches != memory.roaches:
         memory.roaches, memory.aimed = roaches, False
     if memory.pulling:
         memory.pulling = False
-        if sight.selects[_ATTACK]:  # So the click did single a marine out.
+        if observation.selects[_ATTACK]:  # So the click did single a marine out.
             return _SELECTION_MOVES, 0, _retreat(units)
     hurt = _most_at_risk(units)
-    if memory.aimed and hurt >= 0 and sight.player.army < _BIG_ARMY:
+    if memory.aimed and hurt >= 0 and observation.player.army < _BIG_ARMY:
         memory.pulling = True
         return _SELECT, on(units[hurt]), 0
-    if memory.aimed and sight.selects[_ATTACK]:  # An order to the army would call the runner back.
+    if (
+        memory.aimed and observation.selects[_ATTACK]
+    ):  # An order to the army would call the runner back.
         return _NO_OP, 0, 0
-    memory.aimed |= not sight.selects[_ATTACK]
+    memory.aimed |= not observation.selects[_ATTACK]
     return _ATTACK, _victim(units), 0

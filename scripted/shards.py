@@ -11,12 +11,18 @@ import math
 import numpy as np
 
 from minigames.compiled import helper
-from minigames.geometry import PIXELS_PER_UNIT, distance_to_segment, length, pixel_of, target_at
+from minigames.control.tracking import MARINE_SPEED, REMEMBERED_ORDERS, destination, path_of
 from minigames.records import Record, record
-from minigames.tracking import MARINE_SPEED, REMEMBERED_ORDERS, destination, path_of
+from minigames.spec.geometry import (
+    PIXELS_PER_UNIT,
+    distance_to_segment,
+    length,
+    pixel_of,
+    target_at,
+)
 from minigames.units import SHARD_REACH
 from scripted import tsp
-from scripted.player import Sight
+from scripted.player import GameObservation
 
 _MOVE, _NO_OP, _QUEUE = 0, 2, 3  # Rows; add the marine's number to a move.
 
@@ -68,9 +74,9 @@ def _sweeps(shard: Record, x0: float, y0: float, x1: float, y1: float) -> bool:
 
 
 @helper
-def _match_shards(sight: Sight, memory: Record) -> bool:
+def _match_shards(observation: GameObservation, memory: Record) -> bool:
     """Drops the shards that have gone, and says whether those in sight are a new wave."""
-    seen = sight.units[: min(len(sight.units) - 2, tsp.MAX_STOPS)]
+    seen = observation.units[: min(len(observation.units) - 2, tsp.MAX_STOPS)]
     kept = 0
     for i in range(memory.count):  # Both lists are sorted alike.
         shard = memory.shards[i]
@@ -80,7 +86,7 @@ def _match_shards(sight: Sight, memory: Record) -> bool:
             memory.shards[kept] = shard
             kept += 1
     if len(seen) != memory.count:
-        memory.progress_loop = sight.player.loop
+        memory.progress_loop = observation.player.loop
     memory.count = len(seen)
     if kept == len(seen):
         return False
@@ -121,20 +127,20 @@ def _leg_is_spent(marine: Record, m: int, memory: Record) -> bool:
 
 
 @helper
-def _update_claims(sight: Sight, memory: Record) -> bool:
+def _update_claims(observation: GameObservation, memory: Record) -> bool:
     """Says whether a shard was missed. Its marine then starts over."""
     shards = memory.shards[: memory.count]
-    missed = sight.player.loop - memory.progress_loop > _PATIENCE
+    missed = observation.player.loop - memory.progress_loop > _PATIENCE
     if missed:
-        memory.progress_loop = sight.player.loop
+        memory.progress_loop = observation.player.loop
         for shard in shards:
             shard.missed = True
     for m in range(2):
-        marine = sight.marines[m]
-        just_ordered = sight.last_order.age == 0 and sight.last_order.base == _MOVE + m
+        marine = observation.marines[m]
+        just_ordered = observation.last_order.age == 0 and observation.last_order.base == _MOVE + m
         memory.void[m] = (memory.void[m] and not just_ordered) or marine.stale > 0
         for shard in shards:
-            if shard.claimant == m and not _still_due(marine, shard, sight.step_mul):
+            if shard.claimant == m and not _still_due(marine, shard, observation.step_mul):
                 shard.claimant = _UNCLAIMED
                 shard.missed = missed = memory.void[m] = True
         if memory.nimble and not just_ordered and _leg_is_spent(marine, m, memory):
@@ -173,14 +179,16 @@ def _planned_reach(shard: Record, memory: Record) -> float:
 
 
 @helper
-def _update_plan(sight: Sight, memory: Record, afresh: bool) -> None:
+def _update_plan(observation: GameObservation, memory: Record, afresh: bool) -> None:
     """Brings the routes into line with the unclaimed shards, and searches for better ones."""
     search, shards = memory.search, memory.shards
     for shard in shards[: memory.count]:
         shard.routed = False
     for m in range(2):
         route = search.best.routes[m]
-        _set_start(sight.marines[m], memory.void[m], MARINE_SPEED * sight.step_mul, route)
+        _set_start(
+            observation.marines[m], memory.void[m], MARINE_SPEED * observation.step_mul, route
+        )
         count, route.count = route.count, 0
         for stop in route.stops[:count]:
             stop.id = memory.new_ids[stop.id]
@@ -240,13 +248,13 @@ def _next_leg(memory: Record, route: Record, avoided: int) -> int:
 
 
 @helper
-def _order(sight: Sight, memory: Record, m: int) -> tuple[int, int, int]:
+def _order(observation: GameObservation, memory: Record, m: int) -> tuple[int, int, int]:
     """A move for marine m, or its selection if it is not selected."""
-    routes, other = memory.search.best.routes, sight.marines[1 - m]
-    queued = sight.available[_QUEUE + m] and not memory.void[m]
+    routes, other = memory.search.best.routes, observation.marines[1 - m]
+    queued = observation.available[_QUEUE + m] and not memory.void[m]
     if routes[m].count == 0:
         target = _waiting_place(memory, m)
-    elif sight.marines[m].selected:
+    elif observation.marines[m].selected:
         # A click on the other marine would be an order to follow it.
         target = _next_leg(memory, routes[m], target_at(other.x, other.y))
     else:
@@ -265,31 +273,31 @@ def _waiting_place(memory: Record, m: int) -> int:
 
 
 @helper
-def _slack(sight: Sight, memory: Record, m: int) -> float:
+def _slack(observation: GameObservation, memory: Record, m: int) -> float:
     """Steps until the marine needs its next order."""
     route = memory.search.best.routes[m]
     if route.count == 0:
         waiting = target_at(route.x, route.y) == _waiting_place(memory, m)
         return np.inf if waiting else 10 + route.delay
-    return 0.0 if memory.void[m] else route.delay / (MARINE_SPEED * sight.step_mul)
+    return 0.0 if memory.void[m] else route.delay / (MARINE_SPEED * observation.step_mul)
 
 
 @helper
-def act(sight: Sight, memory: Record) -> tuple[int, int, int]:
-    memory.nimble = sight.step_mul <= _NIMBLE_STEP_MUL
-    new_wave = _match_shards(sight, memory)
-    missed = _update_claims(sight, memory)
-    _update_plan(sight, memory, new_wave or missed)
+def act(observation: GameObservation, memory: Record) -> tuple[int, int, int]:
+    memory.nimble = observation.step_mul <= _NIMBLE_STEP_MUL
+    new_wave = _match_shards(observation, memory)
+    missed = _update_claims(observation, memory)
+    _update_plan(observation, memory, new_wave or missed)
     routes = memory.search.best.routes
-    if sight.marines[0].selected == sight.marines[1].selected:
+    if observation.marines[0].selected == observation.marines[1].selected:
         return _MOVE + int(routes[1].finish > routes[0].finish), 0, 0
-    m = int(sight.marines[1].selected)
-    own, other = _slack(sight, memory, m), _slack(sight, memory, 1 - m)
-    has_room = memory.void[m] or sight.marines[m].orders < REMEMBERED_ORDERS
+    m = int(observation.marines[1].selected)
+    own, other = _slack(observation, memory, m), _slack(observation, memory, 1 - m)
+    has_room = memory.void[m] or observation.marines[m].orders < REMEMBERED_ORDERS
     can_order = has_room and own < _NOTICE[memory.nimble]
     # Serving the other first leaves this one without orders for three steps; the reverse, two.
     if can_order and (own <= other or other >= 2 or max(3 - own, 0) >= min(2 - other, 1)):
-        return _order(sight, memory, m)
+        return _order(observation, memory, m)
     if other < own:
         return _MOVE + 1 - m, 0, 0
     return _NO_OP, 0, 0

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from minigames import rng
 from minigames.compiled import helper
-from minigames.geometry import length, nearest_on_segment
 from minigames.records import Record, record
+from minigames.spec import rng
+from minigames.spec.geometry import length, nearest_on_segment
 
 MAX_STOPS = 20
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from common.checkpoint import load_checkpoint
-from common.run_folder import RunFolder
-from minigames.maps import find_map
+from common.runs.checkpoint import load_checkpoint
+from common.runs.folder import RunFolder
 from minigames.records import CALL
 from minigames.sim.backend import Simulator
+from minigames.spec.maps import find_map
 
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"

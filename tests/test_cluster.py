@@ -16,8 +16,8 @@ import pytest
 import a2c
 from a2c.cluster.connection import connected
 from a2c.cluster.placement import place
-from common.metrics_log import read_rows
-from common.run_folder import RunFolder
+from common.runs.folder import RunFolder
+from common.runs.metrics_log import read_rows
 from tests.helpers import (
     ROOT,
     TINY,
@@ -99,27 +99,27 @@ def last_row(folder):
 
 
 def test_updates_over_workers_are_those_of_one_process():
-    from a2c.learner import Learner
+    from a2c.acting.pool import ThreadPool
     from a2c.networks.base import build_network
-    from a2c.workers import ThreadTeam
+    from a2c.training.learner import Learner
 
     settings = a2c.Settings(**TINY | dict(threads=1, nsteps=8))
     learner = Learner(settings, build_network(settings))
     with connected(place("local", 2), settings.games) as workers:
-        from a2c.cluster.team import RayTeam
+        from a2c.cluster.pool import RayPool
 
-        teams = ThreadTeam(settings, learner), RayTeam(settings, learner, workers, lambda: None)
-        for team in teams:
-            team.start({}, 2, 0)
+        pools = ThreadPool(settings, learner), RayPool(settings, learner, workers, lambda: None)
+        for pool in pools:
+            pool.start({}, 2, 0)
         for _ in range(3):
-            here, there = (team.collect(2) for team in teams)
+            here, there = (pool.collect(2) for pool in pools)
             np.testing.assert_allclose(
                 there.gradient, here.gradient, rtol=1e-3, atol=1e-4 * abs(here.gradient).max()
             )
             assert there.sums == pytest.approx(here.sums, rel=1e-3, abs=1e-4)
             assert sorted(there.episodes) == sorted(here.episodes)
             learner.apply(there.gradient, there.sums, 0.05)
-        states = [team.state() for team in teams]
+        states = [pool.state() for pool in pools]
     assert same_arrays(*states) and len(set(states[1]["seeds"])) == settings.games
 
 
@@ -194,5 +194,5 @@ def test_without_the_extra_only_ray_is_refused(monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(a2c.UserError, match="Ray is not installed"):
         a2c.train(a2c.Settings(), ray_address="local")
-    imports = "import sys; sys.modules['ray'] = None; import train, enjoy, a2c.trainer"
+    imports = "import sys; sys.modules['ray'] = None; import train, enjoy, a2c.training.trainer"
     subprocess.run([sys.executable, "-c", imports], cwd=ROOT, check=True)

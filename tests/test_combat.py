@@ -3,11 +3,11 @@ import itertools
 import numpy as np
 import pytest
 
-from minigames import functions as fn
-from minigames import leads
+from minigames.control import leads
+from minigames.envs.vector import MinigameVectorEnv
 from minigames.records import MINIMAP_LAYERS
+from minigames.spec import functions as fn
 from minigames.units import BANELING, MARINE, ROACH, ZERGLING
-from minigames.vector import MinigameVectorEnv
 from scripted.player import ScriptedPlayer
 from tests.helpers import Scene
 

@@ -11,9 +11,9 @@ import time
 
 import pytest
 
-from common.checkpoint import load_checkpoint
-from common.metrics_log import read_rows
-from common.run_folder import RunFolder, runs_in
+from common.runs.checkpoint import load_checkpoint
+from common.runs.folder import RunFolder, runs_in
+from common.runs.metrics_log import read_rows
 from tests.helpers import (
     ROOT,
     TINY,
@@ -48,7 +48,7 @@ def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path)
         "steps_per_second",
         "score",
     }
-    folder, dice = RunFolder(tmp_path / "runs" / "mine"), random.Random(0)
+    folder, rng = RunFolder(tmp_path / "runs" / "mine"), random.Random(0)
     arguments = [*settings, "--run_dir", folder.path]
     for stop, rows in (
         (signal.SIGKILL, 5),
@@ -60,7 +60,7 @@ def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path)
             command("train", *arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
         ) as trainer:
             wait_for(lambda rows=rows: len(rows_in(folder)) >= rows)
-            time.sleep(dice.uniform(0, 0.05))
+            time.sleep(rng.uniform(0, 0.05))
             trainer.send_signal(stop)
             out, errors = trainer.communicate(timeout=30)
         assert "Traceback" not in errors

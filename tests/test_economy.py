@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from minigames import functions as fn
 from minigames.sim.state import has_cell
+from minigames.spec import functions as fn
 from minigames.units import BARRACKS, COMMAND_CENTER, DEPOT, FIELD, MARINE, REFINERY, SCV
 from tests.helpers import Scene
 

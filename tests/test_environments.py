@@ -7,14 +7,14 @@ from gymnasium.utils.env_checker import check_env
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common.chance import RandomAgent
-from minigames import functions as fn
-from minigames import seeds
-from minigames.controller import Controller
+from common.evaluation.random_agent import RandomAgent
+from minigames.control.controller import Controller
+from minigames.envs.vector import MinigameVectorEnv
 from minigames.errors import UserError
-from minigames.maps import MAPS
 from minigames.records import MARINE_ESTIMATE, PLAYER, rows_of
-from minigames.vector import MinigameVectorEnv
+from minigames.spec import functions as fn
+from minigames.spec import seeds
+from minigames.spec.maps import MAPS
 from tests.helpers import Scene, same_arrays
 
 ONLY = np.ones(1, bool)
@@ -46,19 +46,19 @@ def test_every_call_is_legal_and_every_observation_in_its_space(name):
 
 @pytest.mark.parametrize("name", MAPS)
 def test_the_order_of_the_unit_list_changes_neither_observations_nor_calls(name):
-    env, dice = MinigameVectorEnv(name, 4), np.random.default_rng(0)
+    env, rng = MinigameVectorEnv(name, 4), np.random.default_rng(0)
     twin, frames, everyone = Controller(env.map, 4), env.backend.frames, np.ones(4, bool)
 
     def observe_shuffled(fresh):
         for units, count in zip(frames.units, frames.player["unit_count"], strict=True):
-            units[:count] = units[dice.permutation(count)]
+            units[:count] = units[rng.permutation(count)]
         twin.observe(frames, everyone, fresh)
         return twin.observation(frames)
 
     observation, _ = env.reset(seed=1)
     assert same_arrays(observation, observe_shuffled(True))
     for _ in range(200):
-        actions = dice.integers(env.single_action_space.nvec, size=(4, 3)).astype(np.int32)
+        actions = rng.integers(env.single_action_space.nvec, size=(4, 3)).astype(np.int32)
         observation, _, ended, _, info = env.step(actions)
         assert (twin.decide(actions)[0] == info["call"]).all()
         if ended.any():
@@ -68,7 +68,7 @@ def test_the_order_of_the_unit_list_changes_neither_observations_nor_calls(name)
 
 @given(seed=st.integers(0, 2**32 - 1))
 def test_slots_scan_phases_and_places_within_a_pixel_stay_hidden(seed):
-    dice = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
 
     def observed(scene):
         scene.wait(0)
@@ -80,10 +80,10 @@ def test_slots_scan_phases_and_places_within_a_pixel_stay_hidden(seed):
 
     scene = Scene("CollectMineralShards", seed, layers=True)
     before, units = observed(scene), scene.sim.units[0]
-    units[:] = units[[1, 0, *2 + dice.permutation(20)]]
-    units["phase"] = dice.integers(8, size=22)
-    units["x"] = 21 + (np.floor((units["x"] - 21.0) / 0.75) + dice.uniform(0.01, 0.99, 22)) * 0.75
-    units["y"] = 37 - (np.floor((37.0 - units["y"]) / 0.75) + dice.uniform(0.01, 0.99, 22)) * 0.75
+    units[:] = units[[1, 0, *2 + rng.permutation(20)]]
+    units["phase"] = rng.integers(8, size=22)
+    units["x"] = 21 + (np.floor((units["x"] - 21.0) / 0.75) + rng.uniform(0.01, 0.99, 22)) * 0.75
+    units["y"] = 37 - (np.floor((37.0 - units["y"]) / 0.75) + rng.uniform(0.01, 0.99, 22)) * 0.75
     scene.game.rng += 1
     assert same_arrays(before, observed(scene))
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from benchmarks.fidelity import compare, read_recording
-from minigames.geometry import VIEW
 from minigames.records import SCREEN_LAYERS
 from minigames.sim.layers import ALL_MINIMAP_LAYERS, ALL_SCREEN_LAYERS, draw_layers
+from minigames.spec.geometry import VIEW
 from minigames.units import BEACON, SCV, SHARD
 from tests.helpers import Scene, assert_refused, run, run_json
 

@@ -10,16 +10,17 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import a2c
-from a2c.series import run_series
-from common import checkpoint, replay
-from common.checkpoint import load_checkpoint
-from common.metrics_log import read_rows
-from common.replay import load_replay
-from common.settings import Settings
-from common.settings_file import read_settings, write_settings
+from a2c.training.series import run_series
+from common.config.settings import Settings
+from common.config.settings_file import read_settings, write_settings
+from common.evaluation import replay
+from common.evaluation.replay import load_replay
+from common.runs import checkpoint
+from common.runs.checkpoint import load_checkpoint
+from common.runs.metrics_log import read_rows
 from common.storage import read_archive, write_archive
 from minigames.errors import UserError
-from minigames.sc2.tape import read_tape
+from minigames.sc2.server.replay import read_tape
 from tests.helpers import FIXTURES, same_arrays
 
 RUN = FIXTURES / "series-v1" / "CollectMineralShards"

@@ -5,25 +5,25 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minigames import functions as fn
 from minigames import units as u
-from minigames.maps import MAPS
 from minigames.records import CALL
 from minigames.sim.backend import Simulator
 from minigames.sim.state import BUILD
+from minigames.spec import functions as fn
+from minigames.spec.maps import MAPS
 
 
-def random_calls(dice, sim):
+def random_calls(rng, sim):
     """As pysc2's random agent: any available function, with any arguments."""
     functions = np.array(fn.ALL)
     offered = sim.frames.status["available"][:, None] & fn.BIT[functions] > 0
     calls = np.zeros(len(offered), CALL)
-    chosen = calls["function"] = functions[(dice.random(offered.shape) * offered).argmax(1)]
+    chosen = calls["function"] = functions[(rng.random(offered.shape) * offered).argmax(1)]
     four_ways = np.isin(chosen, [fn.SELECT_POINT, fn.SELECT_UNIT, fn.SELECT_IDLE_WORKER])
-    calls["mode"] = dice.integers(np.select([four_ways, chosen == fn.CONTROL_GROUP], [4, 5], 2))
-    calls["index"] = dice.integers(np.where(chosen == fn.CONTROL_GROUP, 10, 500))
+    calls["mode"] = rng.integers(np.select([four_ways, chosen == fn.CONTROL_GROUP], [4, 5], 2))
+    calls["index"] = rng.integers(np.where(chosen == fn.CONTROL_GROUP, 10, 500))
     for name in ("x", "y", "x2", "y2"):
-        calls[name] = dice.integers(32, size=len(calls))
+        calls[name] = rng.integers(32, size=len(calls))
     return calls
 
 
@@ -51,13 +51,13 @@ def check_books(sim, gift):
 @settings(max_examples=3)
 @given(seed=st.integers(0, 2**32 - 9))
 def test_random_play_keeps_the_books_and_the_bounds(name, seed):
-    spec, dice = MAPS[name], np.random.default_rng(seed)
+    spec, rng = MAPS[name], np.random.default_rng(seed)
     sim = started(spec, range(seed, seed + 8))
     gift = 3000 * (u.SCV in spec.kinds)  # So that random play gets to build.
     sim.games["minerals"] += gift
     left, bottom, right, top = np.float32(spec.playable)
     for step in range(min(spec.steps(8), 600)):
-        sim.step(random_calls(dice, sim))
+        sim.step(random_calls(rng, sim))
         if step % 10:
             continue
         games, units = sim.games, sim.units[sim.units["kind"] > 0]
@@ -86,10 +86,10 @@ def test_random_play_keeps_the_books_and_the_bounds(name, seed):
 @settings(max_examples=3)
 @given(seed=st.integers(0, 2**32 - 9))
 def test_a_game_depends_only_on_its_seed_and_calls_and_survives_a_save(name, seed):
-    spec, dice = MAPS[name], np.random.default_rng(seed)
+    spec, rng = MAPS[name], np.random.default_rng(seed)
     batch, alone = started(spec, [seed + 1, seed, seed + 2]), started(spec, [seed])
     for step in range(150):
-        calls = random_calls(dice, batch)
+        calls = random_calls(rng, batch)
         batch.step(calls)
         alone.step(calls[1:2])
         if step == 70:

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from a2c.distributions import EXCLUDED, Bumps, Grids, sample
+from a2c.algorithms.loss import LossWeights, Steps, a2c_loss
+from a2c.algorithms.returns import lambda_returns, unbroken
+from a2c.distributions import EXCLUDED, Grids, LogisticMixture, sample
 from a2c.framework import tf
-from a2c.loss import LossWeights, Steps, a2c_loss
 from a2c.networks.base import Heads
-from a2c.returns import lambda_returns, unbroken
 
 
 def column(*values):
@@ -36,11 +36,11 @@ def test_returns_by_hand(gae_lambda, ended, expected):
 
 @given(seed=st.integers(0, 10**6), gamma=st.floats(0, 1), gae_lambda=st.floats(0, 1))
 def test_returns_less_values_are_the_gae_papers_sum_of_errors(seed, gamma, gae_lambda):
-    dice = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     rewards, values, ended = (
-        dice.normal(size=(6, 3)),
-        dice.normal(size=(7, 3)),
-        dice.random((6, 3)) < 0.3,
+        rng.normal(size=(6, 3)),
+        rng.normal(size=(7, 3)),
+        rng.random((6, 3)) < 0.3,
     )
     errors = rewards + gamma * values[1:] * ~ended - values[:-1]
     expected = np.zeros((6, 3))
@@ -91,18 +91,18 @@ def test_the_loss_by_hand():
 
 def bumps(copies):
     fields = ([0.0, 1, EXCLUDED], [3.2, 31.5, 9], [20.7, -2, 9], [-1.0, 0.5, 0])
-    return Bumps(*(tf.tile(tf.constant([[field]]), [copies, 2, 1]) for field in fields))
+    return LogisticMixture(*(tf.tile(tf.constant([[field]]), [copies, 2, 1]) for field in fields))
 
 
 def test_a_mixture_of_bumps_is_a_distribution_that_its_samples_follow():
-    chances = bumps(1).probabilities().numpy()[0, 0]
-    assert chances.sum() == pytest.approx(1, abs=1e-5)
-    assert chances.reshape(32, 32)[20, 3] > 100 * chances.reshape(32, 32)[3, 20]
+    probabilities = bumps(1).probabilities().numpy()[0, 0]
+    assert probabilities.sum() == pytest.approx(1, abs=1e-5)
+    assert probabilities.reshape(32, 32)[20, 3] > 100 * probabilities.reshape(32, 32)[3, 20]
     every = tf.tile(tf.range(1024)[:, None], [1, 2])
-    np.testing.assert_allclose(np.exp(bumps(1024).log_prob(every))[:, 1], chances, atol=1e-6)
-    rolls = np.random.default_rng(0).uniform(1e-6, 1 - 1e-6, (50_000, 2, 3)).astype(np.float32)
-    drawn = np.bincount(bumps(50_000).sample(rolls).numpy().ravel(), minlength=1024) / 100_000
-    assert abs(drawn - chances).max() < 0.005
+    np.testing.assert_allclose(np.exp(bumps(1024).log_prob(every))[:, 1], probabilities, atol=1e-6)
+    uniforms = np.random.default_rng(0).uniform(1e-6, 1 - 1e-6, (50_000, 2, 3)).astype(np.float32)
+    drawn = np.bincount(bumps(50_000).sample(uniforms).numpy().ravel(), minlength=1024) / 100_000
+    assert abs(drawn - probabilities).max() < 0.005
 
 
 def test_an_excluded_choice_is_never_sampled_even_at_the_extremes():

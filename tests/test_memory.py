@@ -6,26 +6,26 @@ import sys
 import numpy as np
 import pytest
 
+from a2c.acting.policy import Policy
+from a2c.acting.runner import Rollout, Runner
+from a2c.algorithms.loss import Steps
+from a2c.algorithms.returns import lambda_returns
 from a2c.distributions import Grids
 from a2c.export import export
 from a2c.framework import tf
-from a2c.learner import Learner
-from a2c.loss import Steps
 from a2c.networks.base import SUMMARY_SIZE, Heads, Network, build_network
-from a2c.policy import Policy
-from a2c.returns import lambda_returns
-from a2c.runner import Rollout, Runner
-from common.checkpoint import Checkpoint
-from common.settings import Settings
-from minigames.vector import MinigameVectorEnv
+from a2c.training.learner import Learner
+from common.config.settings import Settings
+from common.runs.checkpoint import Checkpoint
+from minigames.envs.vector import MinigameVectorEnv
 from tests.helpers import TINY, run
 
 
 def shaken(settings):
     """A network whose heads are far from their near-constant start."""
-    network, dice = build_network(settings), np.random.default_rng(0)
+    network, rng = build_network(settings), np.random.default_rng(0)
     for weight in network.trainable.values():
-        weight.assign_add(dice.normal(0, 0.05, weight.shape).astype(np.float32))
+        weight.assign_add(rng.normal(0, 0.05, weight.shape).astype(np.float32))
     return network
 
 
@@ -77,8 +77,10 @@ class CueNetwork(Network):
 )
 def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
     """A cue at the first of four steps says which base action pays at the last."""
-    monkeypatch.setitem(sys.modules["common.defaults"].POLICIES, "units", f"{__name__}:CueNetwork")
-    settings, dice, games = (
+    monkeypatch.setitem(
+        sys.modules["common.config.defaults"].POLICIES, "units", f"{__name__}:CueNetwork"
+    )
+    settings, rng, games = (
         Settings(map="MoveToBeacon", lstm_layers=cells),
         np.random.default_rng(0),
         32,
@@ -88,7 +90,7 @@ def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
     starts = np.arange(4)[:, None].repeat(games, 1) == 0
     for update in range(120):
         policy.begin(starts[0], update * games + np.arange(games))
-        cues, memory, decisions = dice.integers(2, size=games), policy.memory.copy(), []
+        cues, memory, decisions = rng.integers(2, size=games), policy.memory.copy(), []
         for t in range(4):
             player = np.zeros((games, 12), np.int32)
             player[:, 1] = (2 * cues - 1) * (t == 0)

@@ -11,11 +11,11 @@ import psutil
 import pytest
 
 import a2c
-from common.chance import RandomAgent
-from common.metrics_log import read_rows
-from common.run_folder import RunFolder
-from minigames.maps import MAPS
-from minigames.vector import MinigameVectorEnv
+from common.evaluation.random_agent import RandomAgent
+from common.runs.folder import RunFolder
+from common.runs.metrics_log import read_rows
+from minigames.envs.vector import MinigameVectorEnv
+from minigames.spec.maps import MAPS
 from scripted.player import ScriptedPlayer
 from tests.helpers import (
     TINY,
@@ -86,7 +86,7 @@ def test_a_trained_agent_plays_in_an_ordinary_pysc2_run_loop(game, finished_run)
     from pysc2_evolved.env import run_loop, sc2_env
 
     from a2c.pysc2_agent import TrainedAgent
-    from minigames import seeds
+    from minigames.spec import seeds
 
     seed = int(seeds.first_seeds(seeds.Purpose.EVALUATION, 0, 1)[0])
     agent = TrainedAgent(finished_run.run_dir, seed)
@@ -98,7 +98,7 @@ def test_a_trained_agent_plays_in_an_ordinary_pysc2_run_loop(game, finished_run)
 
 
 def test_a_run_completes_though_20_games_or_workers_are_killed(game, tmp_path):
-    dice, killed, everyone = random.Random(0), [], []
+    rng, killed, everyone = random.Random(0), [], []
 
     def kill(progress):
         found = family(psutil.Process())
@@ -110,7 +110,7 @@ def test_a_run_completes_though_20_games_or_workers_are_killed(game, tmp_path):
                 if hasattr(w, "memory_maps")
                 for m in w.memory_maps()
             )
-            for victim in found[dice.choice(["games", "workers"])]:
+            for victim in found[rng.choice(["games", "workers"])]:
                 victim.kill()
                 killed.append(victim)
 

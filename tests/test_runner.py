@@ -5,16 +5,16 @@ import contextlib
 import numpy as np
 import pytest
 
-from a2c import schedule
-from a2c.learner import Learner
+from a2c.acting.pool import ThreadPool
+from a2c.acting.runner import Runner
 from a2c.networks.base import build_network
 from a2c.networks.units import UnitsNetwork
-from a2c.runner import Runner
-from a2c.weights import values_of
-from a2c.workers import ThreadTeam
-from common.metrics import Episode, Metrics
-from common.settings import Settings
-from minigames.maps import MAPS
+from a2c.networks.weights import values_of
+from a2c.training import schedule
+from a2c.training.learner import Learner
+from common.config.settings import Settings
+from common.runs.metrics import Episode, Metrics
+from minigames.spec.maps import MAPS
 from tests.helpers import TINY, same_arrays
 
 
@@ -77,10 +77,10 @@ def test_the_update_is_the_same_however_the_games_are_shared_out(monkeypatch):
             **TINY | {"threads": threads, "map": "CollectMineralShards", "nsteps": 14}
         )
         with contextlib.closing(
-            ThreadTeam(settings, Learner(settings, build_network(settings)))
-        ) as team:
-            team.start({}, 2, 0)
-            results.append((team.collect(2), team.state()))
+            ThreadPool(settings, Learner(settings, build_network(settings)))
+        ) as pool:
+            pool.start({}, 2, 0)
+            results.append((pool.collect(2), pool.state()))
     (one, one_state), (four, four_state) = results
     np.testing.assert_allclose(
         one.gradient, four.gradient, rtol=1e-3, atol=1e-4 * abs(one.gradient).max()

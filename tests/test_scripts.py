@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from common.evaluation import Player, Trial, evaluate
-from minigames import rng
+from common.evaluation.scoring import EvaluationSettings, Player, evaluate
 from minigames.compiled import compiled
-from minigames.maps import MAPS
-from minigames.vector import MinigameVectorEnv
+from minigames.envs.vector import MinigameVectorEnv
+from minigames.spec import rng
+from minigames.spec.maps import MAPS
 from scripted import tsp
 from scripted.player import ScriptedPlayer
 
@@ -53,8 +53,8 @@ def exact(starts, delays, points, reach):
 
 
 def problem(seed, count):
-    dice = np.random.default_rng(seed)
-    return dice.uniform(0, 25, (2, 2)), dice.uniform(0, 3, 2), dice.uniform(0, 25, (count, 2))
+    rng = np.random.default_rng(seed)
+    return rng.uniform(0, 25, (2, 2)), rng.uniform(0, 3, 2), rng.uniform(0, 25, (count, 2))
 
 
 @pytest.mark.parametrize(("reach", "mean_excess"), [(0, 0.003), (1.5, 0.02)])
@@ -85,7 +85,7 @@ def test_routes_pass_every_stop_once_within_reach_and_are_as_long_as_they_say(se
 
 def scores(name, episodes, step_mul=8):
     player = Player("script", lambda games: ScriptedPlayer(MAPS[name], games, step_mul))
-    return evaluate(player, Trial(MAPS[name], episodes, step_mul=step_mul)).scores
+    return evaluate(player, EvaluationSettings(MAPS[name], episodes, step_mul=step_mul)).scores
 
 
 @pytest.mark.parametrize(

@@ -20,9 +20,9 @@ from s2clientprotocol import sc2api_pb2 as api
 
 from benchmarks.pysc2_agents import play
 from minigames.errors import UserError
-from minigames.maps import MAPS
-from minigames.sc2.abilities import ABILITIES
-from minigames.sc2.server import serve
+from minigames.sc2.server.abilities import ABILITIES
+from minigames.sc2.server.connection import serve
+from minigames.spec.maps import MAPS
 from tests.helpers import ROOT, assert_refused
 
 FUNCTIONS = actions.FUNCTIONS

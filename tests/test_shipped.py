@@ -4,12 +4,12 @@ import re
 
 import pytest
 
+from a2c.networks.weights import as_player, load_network
 from a2c.players import SHIPPED
-from a2c.weights import as_player, load_network
-from common.checkpoint import load_checkpoint
-from common.evaluation import Trial, evaluate
-from common.settings import Settings
-from minigames.maps import MAPS
+from common.config.settings import Settings
+from common.evaluation.scoring import EvaluationSettings, evaluate
+from common.runs.checkpoint import load_checkpoint
+from minigames.spec.maps import MAPS
 from tests.helpers import ROOT
 
 
@@ -24,6 +24,6 @@ def test_each_map_has_a_small_agent_from_the_defaults_that_scores_as_documented(
     checkpoint = load_checkpoint(path)
     assert path.stat().st_size < 10**6 and checkpoint.settings == Settings(map=name)
     episodes = 100 if MAPS[name].loops < 2000 else 16
-    result = evaluate(as_player(load_network(checkpoint)), Trial(MAPS[name], episodes))
+    result = evaluate(as_player(load_network(checkpoint)), EvaluationSettings(MAPS[name], episodes))
     noise = 4 * checkpoint.validation["std"] / episodes**0.5
     assert result.mean == pytest.approx(documented_score(name), abs=noise, rel=0.01)

@@ -13,11 +13,11 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 import a2c
 from a2c import Settings, UserError
 from a2c.networks.units import UnitsNetwork
-from common.checkpoint import load_checkpoint, save_checkpoint
-from common.metrics import COLUMNS
-from common.metrics_log import read_rows
-from common.run_folder import RunFolder
-from common.settings import OPTIONS
+from common.config.settings import OPTIONS
+from common.runs.checkpoint import load_checkpoint, save_checkpoint
+from common.runs.folder import RunFolder
+from common.runs.metrics import COLUMNS
+from common.runs.metrics_log import read_rows
 from minigames.sim.backend import Simulator
 from tests.helpers import ROOT, TINY, final_weights, run_json, same_arrays
 

@@ -11,9 +11,9 @@ import pygame
 import pytest
 
 from a2c.players import make_player
-from common.evaluation import Trial, evaluate
-from common.replay import load_replay, save_replay
-from minigames.maps import MAPS
+from common.evaluation.replay import load_replay, save_replay
+from common.evaluation.scoring import EvaluationSettings, evaluate
+from minigames.spec.maps import MAPS
 from tests.helpers import FIXTURES, assert_refused, command, run, run_json, wait_for
 from viewer.board import Overlays
 from viewer.moment import moment_at
@@ -22,7 +22,9 @@ from viewer.renderer import Renderer
 
 def recorded(name, agent="script"):
     return evaluate(
-        make_player(agent, MAPS[name], 8, None, False), Trial(MAPS[name], 1), record=True
+        make_player(agent, MAPS[name], 8, None, False),
+        EvaluationSettings(MAPS[name], 1),
+        record=True,
     )
 
 

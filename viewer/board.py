@@ -7,7 +7,7 @@ import math
 import numpy as np
 import pygame
 
-from common.replay import HEAT_LEVELS, Track
+from common.evaluation.replay import HEAT_LEVELS, Track
 from minigames.records import SIZE
 from minigames.units import ENEMY, NEUTRAL, OWN
 from viewer import paint

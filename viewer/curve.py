@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from common.metrics import Row
-from common.settings import Settings
+from common.config.settings import Settings
+from common.runs.metrics import Row
 from common.storage import replacing
-from minigames.maps import find_map
+from minigames.spec.maps import find_map
 
 
 def draw_curve(path: Path, rows: list[Row], settings: Settings, label: str) -> None:

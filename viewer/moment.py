@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from common.replay import Track
+from common.evaluation.replay import Track
 
 _LONGEST_STRIDE = 0.3  # In one loop. A unit that moved further jumped, as the beacon does.
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pygame
 
-from minigames import functions as fn
 from minigames.records import CALL, SIZE, rows_of
+from minigames.spec import functions as fn
 from minigames.units import LOOPS_PER_SECOND
 from viewer import paint
 from viewer.board import heat_image
@@ -36,7 +36,7 @@ def draw_actions(surface: pygame.Surface, box: pygame.Rect, moment: Moment, em: 
     """One line a base action, with its probability. The one taken is lit."""
     track, step = moment.track, moment.step
     base, call = track.arrays["actions"][step, 0], rows_of(track.arrays["calls"], CALL)[step]
-    chances = (
+    probabilities = (
         track.arrays["base_probabilities"][step] if "base_probabilities" in track.arrays else None
     )
     only_selects = call["function"] in _SELECTIONS and not track.rows[base].startswith("select")
@@ -48,11 +48,11 @@ def draw_actions(surface: pygame.Surface, box: pygame.Rect, moment: Moment, em: 
     pitch = min(1.75 * em, (box.height - 1.4 * em) / len(track.rows))
     for row, name in enumerate(track.rows):
         line = pygame.Rect(box.left, box.top + 1.4 * em + row * pitch, box.width, pitch * 0.86)
-        share = float(row == base if chances is None else chances[row])
+        share = float(row == base if probabilities is None else probabilities[row])
         paint.bar(surface, tuple(line), share, paint.blend(paint.OWN, paint.CARD, 0.5), paint.CARD)
         size, colour = min(0.9 * em, 0.66 * pitch), paint.TEXT if row == base else paint.FAINT
         write(surface, name, size, colour, midleft=(line.left + em / 2, line.centery))
-        if chances is not None:
+        if probabilities is not None:
             write(
                 surface, f"{share:.0%}", size, colour, midright=(line.right - em / 2, line.centery)
             )

@@ -10,8 +10,8 @@ from rich.panel import Panel
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from common.results import Progress
-from minigames.maps import find_map
+from common.runs.results import Progress
+from minigames.spec.maps import find_map
 
 _LIVE_PERIOD, _PLAIN_PERIOD = 0.25, 5.0  # Seconds.
 _SPEED_WINDOW = 15.0

@@ -2,7 +2,7 @@
 
 import pygame
 
-from common.replay import Track
+from common.evaluation.replay import Track
 from viewer import paint, panels
 from viewer.board import Board, Overlays
 from viewer.moment import Moment, moment_at

@@ -8,7 +8,7 @@ import imageio_ffmpeg
 import numpy as np
 import pygame
 
-from common.replay import Track
+from common.evaluation.replay import Track
 from common.storage import replacing
 from minigames.errors import UserError
 from viewer.board import Overlays

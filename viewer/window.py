@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import pygame
 
-from common.replay import Track
+from common.evaluation.replay import Track
 from viewer import paint
 from viewer.board import Overlays
 from viewer.moment import last_loop

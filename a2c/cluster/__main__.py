@@ -12,9 +12,10 @@ from typing import Any
 
 from a2c.cluster.connection import OBJECT_STORE_BYTES, refusals
 from a2c.cluster.placement import LOOPBACK, is_loopback, reachable, require_ray
-from a2c.cluster.privacy import NO_ACCELERATORS, private_ray
-from common import cli
-from common.settings import Option
+from a2c.cluster.ray_internals import NO_ACCELERATORS, private_ray
+from common.cli.command import run_command
+from common.cli.flags import parse_flags
+from common.config.settings import Option
 from minigames.errors import UserError
 
 FLAGS = {
@@ -58,7 +59,7 @@ def _start(flags: dict[str, Any], head: str | None) -> Any:
 
 
 def command(arguments: Sequence[str]) -> int:
-    flags = DEFAULTS | cli.parse_flags(arguments, __doc__, FLAGS, DEFAULTS)
+    flags = DEFAULTS | parse_flags(arguments, __doc__, FLAGS, DEFAULTS)
     require_ray()
     head = reachable(flags["join"]) if "join" in flags else None
     on_loopback = flags["ip"] in (LOOPBACK, "::1")
@@ -76,4 +77,4 @@ def command(arguments: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    cli.run_command(command)
+    run_command(command)

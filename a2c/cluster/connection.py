@@ -11,8 +11,8 @@ from typing import Any
 from unittest import mock
 
 from a2c.cluster.placement import LOCAL, Placement
-from a2c.cluster.privacy import NO_ACCELERATORS, private_ray
-from common.chatter import without_chatter
+from a2c.cluster.ray_internals import NO_ACCELERATORS, private_ray
+from common.cli.log_suppression import suppress_native_logs
 from minigames.errors import UserError
 
 OBJECT_STORE_BYTES = 2**29  # Ray would claim a third of the memory.
@@ -34,7 +34,7 @@ def refusals(address: str) -> Iterator[None]:
     from ray.exceptions import AuthenticationError
 
     try:
-        with without_chatter():
+        with suppress_native_logs():
             yield
     except AuthenticationError:
         raise UserError(

@@ -1,1 +1,1 @@
-"""The policies' networks. `common.defaults.POLICIES` lists them."""
+"""The policies' networks. `common.config.defaults.POLICIES` lists them."""

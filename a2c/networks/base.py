@@ -8,12 +8,12 @@ import numpy as np
 
 from a2c.distributions import EXCLUDED, Targets
 from a2c.framework import Tensors, keras, tf
-from common.defaults import POLICIES
-from common.settings import Settings
-from minigames.maps import find_map
+from common.config.defaults import POLICIES
+from common.config.settings import Settings
+from minigames.envs.spaces import observation_space
 from minigames.records import PLAYER, names_of
 from minigames.sim.state import RULES_VERSION
-from minigames.spaces import observation_space
+from minigames.spec.maps import find_map
 
 SUMMARY_SIZE = 64
 _LOOP_COLUMN = names_of(PLAYER).index("loop")

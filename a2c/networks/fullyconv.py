@@ -10,7 +10,7 @@ import numpy as np
 from a2c.distributions import Grids
 from a2c.framework import Tensors, keras, tf
 from a2c.networks.base import SUMMARY_SIZE, Heads, Network
-from common.settings import Settings
+from common.config.settings import Settings
 from minigames.records import SIZE
 from minigames.units import ENEMY, NEUTRAL, OWN, UNIT_TYPES
 

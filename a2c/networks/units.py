@@ -2,13 +2,13 @@
 
 import math
 
-from a2c.distributions import EXCLUDED, Bumps
+from a2c.distributions import EXCLUDED, LogisticMixture
 from a2c.framework import Tensors, keras, tf
 from a2c.networks.base import SUMMARY_SIZE, Heads, Network
-from a2c.networks.route_features import route_features
-from a2c.networks.unit_features import unit_features
-from common.settings import Settings
-from minigames.rows import SHARD_ROWS_SWAPPED
+from a2c.networks.features.routes import route_features
+from a2c.networks.features.units import unit_features
+from common.config.settings import Settings
+from minigames.spec.action_tables import SHARD_ACTIONS_SWAPPED
 
 _OFFSET_SCALE = 2.0  # Pixels.
 _NARROWEST, _WIDEST = math.log(0.08), math.log(6.0)  # A bump's logistic scale, in pixels.
@@ -65,7 +65,7 @@ class UnitsNetwork(Network):
         if "swapped" in features:
             swapped = features["swapped"][:, None]
             base_logits = tf.where(
-                swapped, tf.gather(base_logits, SHARD_ROWS_SWAPPED, axis=1), base_logits
+                swapped, tf.gather(base_logits, SHARD_ACTIONS_SWAPPED, axis=1), base_logits
             )
             proposals = tf.where(swapped[..., None, None], tf.reverse(proposals, [1]), proposals)
         return Heads(base_logits, _bumps(features["geometry"], proposals), self.value(whole)[:, 0])
@@ -78,10 +78,10 @@ def _pool(features: Tensors, tokens: tf.Tensor) -> tf.Tensor:
     return tf.reduce_sum(tokens * weights[..., None], 1)
 
 
-def _bumps(geometry: tf.Tensor, proposals: tf.Tensor) -> Bumps:
+def _bumps(geometry: tf.Tensor, proposals: tf.Tensor) -> LogisticMixture:
     x, y, along_x, along_y, across_x, across_y = tf.unstack(geometry[:, None, 2:], axis=2)
     logits, along, across, width = tf.unstack(proposals, axis=2)
-    return Bumps(
+    return LogisticMixture(
         tf.where(geometry[:, :2] > 0, 2 * logits, EXCLUDED),
         x + _OFFSET_SCALE * (along * along_x + across * across_x),
         y + _OFFSET_SCALE * (along * along_y + across * across_y),

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from minigames.geometry import CAMERA_WIDTH
-from minigames.maps import Map
 from minigames.records import SCENE, SIZE, Arrays, Frames, as_bytes
 from minigames.sim.calls import apply_calls
 from minigames.sim.engine import engine_for
 from minigames.sim.frames import write_frames, write_scene
 from minigames.sim.layers import draw_layers
 from minigames.sim.state import GAME, UNIT, Physics
+from minigames.spec.geometry import CAMERA_WIDTH
+from minigames.spec.maps import Map
 
 
 def _blank_game(spec: Map, physics: Physics) -> np.ndarray:

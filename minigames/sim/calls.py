@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from minigames import functions as fn
 from minigames.compiled import compiled, helper
-from minigames.geometry import clamp, from_minimap, from_screen
 from minigames.records import Record
 from minigames.sim.commands import command, takes_walking_orders
 from minigames.sim.selection import is_idle_worker, select, unit_under
 from minigames.sim.work_commands import cancel_queued, work_available, work_command
+from minigames.spec import functions as fn
+from minigames.spec.geometry import clamp, from_minimap, from_screen
 from minigames.units import MARINE
 
 _ALWAYS = fn.function_set(*range(fn.CONTROL_GROUP + 1))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from minigames import rng
 from minigames.compiled import helper
-from minigames.geometry import length
 from minigames.records import Record
 from minigames.sim.movement import walk
 from minigames.sim.queue import drop_orders
 from minigames.sim.state import HOLD, IDLE, SCAN_PERIOD, alive, distance, gap, remove, slot_of
+from minigames.spec import rng
+from minigames.spec.geometry import length
 from minigames.units import BANELING, ENEMY, LOOPS_PER_SECOND, NONE, OWN, ROACH, STATS, ZERGLING
 
 _RANGE_SLOP = 1.0  # A blow that has begun still lands this far out of range.

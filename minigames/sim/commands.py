@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from minigames import functions as fn
 from minigames.compiled import helper
-from minigames.geometry import clamp
 from minigames.records import Record
 from minigames.sim import state
 from minigames.sim.queue import add_order, drop_orders
 from minigames.sim.state import alive, slot_of
+from minigames.spec import functions as fn
+from minigames.spec.geometry import clamp
 from minigames.units import ENEMY, MARINE, OWN, SCV, STATS
 
 _FORMATION_LIMIT = 6.0

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigames import rng
 from minigames.compiled import compiled, helper
 from minigames.records import Record
 from minigames.sim import combat, state
 from minigames.sim.movement import separate, walk
 from minigames.sim.queue import finish_order
 from minigames.sim.state import SCAN_PERIOD, alive, gap, slot_of
+from minigames.spec import rng
 from minigames.units import STATS
 
 _FOLLOW_GAP = 0.5

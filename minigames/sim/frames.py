@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from minigames.compiled import compiled, helper
-from minigames.geometry import MAP_SIZE, to_screen
 from minigames.records import BUILDING, GATHERING, Record
 from minigames.sim.calls import available
 from minigames.sim.selection import is_idle_worker
 from minigames.sim.stamps import is_on_screen, is_visible
 from minigames.sim.state import ATTACK_MOVE, BUILD, GATHER, HOLD, MOVE, PATROL, alive, slot_of
+from minigames.spec.geometry import MAP_SIZE, to_screen
 from minigames.units import MARINE, OWN, SCV, STATS
 
 

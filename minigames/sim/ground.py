@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from minigames.compiled import helper
-from minigames.geometry import clamp, length
 from minigames.records import Record
 from minigames.sim.state import has_cell, spawn
+from minigames.spec.geometry import clamp, length
 from minigames.units import COMMAND_CENTER, FIELD, GEYSER, STATS
 
 _STANDOFF = 0.375  # A worker's radius.

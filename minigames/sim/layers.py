@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from minigames.compiled import compiled, helper
-from minigames.geometry import from_minimap, from_screen, minimap_scale, to_minimap, to_screen
 from minigames.records import MINIMAP_LAYERS, SCREEN_LAYERS, Record
 from minigames.sim.frames import build_progress
 from minigames.sim.selection import layer_of
 from minigames.sim.stamps import covers, is_on_screen, is_visible, screen_stamp, stamp
 from minigames.sim.state import has_cell
+from minigames.spec.geometry import from_minimap, from_screen, minimap_scale, to_minimap, to_screen
 from minigames.units import ENEMY, NEUTRAL, OWN, STATS
 
 # An array is drawn with just the observation's layers, or with all of these.

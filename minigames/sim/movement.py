@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from minigames import rng
 from minigames.compiled import helper
-from minigames.geometry import length
 from minigames.records import Record
 from minigames.sim.state import place
+from minigames.spec import rng
+from minigames.spec.geometry import length
 from minigames.units import LOOPS_PER_SECOND, SCV, STATS
 
 _SCV_ACCELERATION = 2.5 / LOOPS_PER_SECOND**2  # Every other unit is at full speed at once.

@@ -3,10 +3,10 @@
 import numpy as np
 
 from minigames.compiled import allocating_helper, helper
-from minigames.geometry import MAP_SIZE, clamp, length
 from minigames.records import Record
 from minigames.sim.ground import is_open
 from minigames.sim.state import has_cell
+from minigames.spec.geometry import MAP_SIZE, clamp, length
 
 _SAMPLE_SPACING = 0.2
 _GOAL_DRIFT = 0.5  # A goal that moves further than this is planned for again.

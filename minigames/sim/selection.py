@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from minigames import functions as fn
-from minigames import rng
 from minigames.compiled import helper
 from minigames.records import Record
 from minigames.sim.stamps import covers, is_on_screen, is_visible, screen_stamp
+from minigames.spec import functions as fn
+from minigames.spec import rng
 from minigames.units import BEACON, MARINE, NEUTRAL, NONE, OWN, SCV, SHARD, STATS
 
 

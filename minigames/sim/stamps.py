@@ -3,9 +3,9 @@
 import math
 
 from minigames.compiled import helper
-from minigames.geometry import to_screen
 from minigames.records import Record
 from minigames.sim.state import has_cell
+from minigames.spec.geometry import to_screen
 from minigames.units import NONE, OWN, STATS
 
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigames import rng
 from minigames.compiled import helper
-from minigames.geometry import MAP_SIZE, VIEW, clamp, length
 from minigames.records import Record, record
+from minigames.spec import rng
+from minigames.spec.geometry import MAP_SIZE, VIEW, clamp, length
 from minigames.units import NONE, SHARD_REACH, STATS
 
 # Raise this with any change to the rules or the records below: saved games then start afresh.

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from minigames import functions as fn
 from minigames.compiled import helper
 from minigames.records import Record
 from minigames.sim import mining, state
@@ -10,6 +9,7 @@ from minigames.sim.economy import can_found, free_geyser
 from minigames.sim.ground import snap
 from minigames.sim.queue import add_order, drop_orders
 from minigames.sim.state import alive, slot_of
+from minigames.spec import functions as fn
 from minigames.units import (
     BARRACKS,
     COMMAND_CENTER,

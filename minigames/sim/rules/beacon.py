@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from minigames import rng
 from minigames.compiled import helper
-from minigames.geometry import length
 from minigames.records import Record
 from minigames.sim.state import distance, spawn
+from minigames.spec import rng
+from minigames.spec.geometry import length
 from minigames.units import BEACON, MARINE
 
 _HIT_DISTANCE = 1.25

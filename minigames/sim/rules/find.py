@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from minigames import rng
 from minigames.compiled import helper
-from minigames.geometry import length
 from minigames.records import Record
 from minigames.sim.state import distance_to_nearest, spawn
 from minigames.sim.vision import look_around
+from minigames.spec import rng
+from minigames.spec.geometry import length
 from minigames.units import MARINE, ZERGLING
 
 _CENTRE_X, _CENTRE_Y = 32.0, 28.0

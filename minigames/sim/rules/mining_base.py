@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from minigames import rng
 from minigames.compiled import helper
 from minigames.records import Record
 from minigames.sim.economy import count_supply
 from minigames.sim.ground import block_footprints
 from minigames.sim.state import spawn
+from minigames.spec import rng
 from minigames.units import COMMAND_CENTER, FIELD, SCV
 
 WESTERN_FIELDS = (

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from minigames import rng
 from minigames.compiled import helper
 from minigames.records import Record
 from minigames.sim.state import SCAN_PERIOD, distance_to_nearest, remove, spawn
+from minigames.spec import rng
 from minigames.units import MARINE, SHARD
 
 WAVE = 20

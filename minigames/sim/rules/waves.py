@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from minigames import rng
 from minigames.compiled import helper
 from minigames.records import Record
 from minigames.sim.ground import spawn_around
 from minigames.sim.state import remove, spawn
+from minigames.spec import rng
 from minigames.units import MARINE
 
 FIRST_MARINES = 9

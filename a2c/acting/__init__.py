@@ -1,0 +1,1 @@
+"""Collecting rollouts: the policy, the runner and the pool of workers."""

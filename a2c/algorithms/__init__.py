@@ -1,0 +1,1 @@
+"""Pure functions of a rollout: returns, losses and normalisation."""

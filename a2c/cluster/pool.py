@@ -1,0 +1,167 @@
+"""A pool whose workers are Ray actors. Weights go out, and gradients come back."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+
+from a2c.acting.pool import Contribution, combine, merge, share_of, share_out
+from a2c.cluster.actor import Worker
+from a2c.cluster.connection import INLINE
+from a2c.training.learner import Learner
+from common.config.settings import Settings
+from minigames.errors import GameFailure, UserError
+from minigames.records import Arrays
+
+_PLACING_SECONDS, _REPLACING_SECONDS, _CLOSING_SECONDS = 30, 10, 1
+_WAKING_SECONDS = 0.2
+
+_ENVIRONMENT = INLINE | {
+    # A worker has one core, where TensorFlow's thread pools would only fight.
+    "TF_NUM_INTRAOP_THREADS": "1",
+    "TF_NUM_INTEROP_THREADS": "1",
+    # Ray would kill a real game's process before that could close the game.
+    "RAY_kill_child_processes_on_worker_exit": "false",
+}
+_Actor = ray.remote(
+    num_cpus=1,
+    scheduling_strategy="SPREAD",
+    enable_task_events=False,
+    runtime_env={"env_vars": _ENVIRONMENT},
+)(Worker)
+
+log = logging.getLogger("sc2-a2c")
+
+
+class RayPool:
+    """Every update has every game. A lost worker's share begins new episodes somewhere else.
+
+    `waiting` is called often while that is arranged, and may raise to stop the run.
+    """
+
+    def __init__(
+        self, settings: Settings, learner: Learner, workers: int, waiting: Callable[[], None]
+    ) -> None:
+        self._settings, self._learner, self._waiting = settings, learner, waiting
+        self._shares = share_out(settings.games, workers)
+        self._actors: dict[int, Any] = {}  # Each share's actor.
+        self._played = self._losses = 0
+        self._in_step = True  # False from a loss until all shares have made the same update.
+        self.label = ""
+
+    def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
+        everyone = range(len(self._shares))
+        self._played = episodes_played
+        self._actors = self._spawn(everyone, _PLACING_SECONDS)
+        if len(self._actors) < len(self._shares):
+            raise UserError(
+                f"Ray found free cores for only {len(self._actors)} of {len(self._shares)} workers."
+            )
+        # One that is lost already is replaced at the first update.
+        labels = self._gather({share: self._start(share, state, quota) for share in everyone})
+        self.label = next(iter(labels.values()), "")
+        log.info("Playing on %s Ray worker%s.", len(everyone), "s" * (len(everyone) > 1))
+
+    def collect(self, quota: int) -> Contribution:
+        weights = self._learner.get_weights()
+        parts: dict[int, Contribution] = {}
+        owing, cut_short = list(range(len(self._shares))), 0
+        while True:
+            parts |= self._gather(
+                {s: self._actors[s].collect.remote(s, weights, quota) for s in owing}
+            )
+            owing = [share for share in owing if share not in parts]
+            if not owing:
+                break
+            cut_short += self._reassign(owing, quota)
+        self._in_step = True
+        whole = combine([parts[share] for share in sorted(parts)])
+        if whole.sums["crashes"]:
+            log.warning("A worker's game failed, and was restarted.")
+        self._played += len(whole.episodes) + int(whole.sums["crashes"])
+        whole.sums["crashes"] += cut_short
+        return whole
+
+    def state(self) -> Arrays:
+        """Empty if any games are missing, so that a resumed run begins new episodes."""
+        if not self._in_step:
+            return {}
+        states = self._gather({s: actor.state.remote(s) for s, actor in self._actors.items()})
+        return (
+            merge(list(states.values()), self._shares) if len(states) == len(self._actors) else {}
+        )
+
+    def close(self) -> None:
+        actors = set(self._actors.values())
+        if actors:
+            closing = [actor.close.remote() for actor in actors]
+            ray.wait(closing, num_returns=len(closing), timeout=_CLOSING_SECONDS)
+        for actor in actors:
+            ray.kill(actor)
+
+    def _start(self, share: int, state: Arrays, quota: int) -> ray.ObjectRef:
+        numbers, versions = self._shares[share], self._learner.network.versions
+        return self._actors[share].start.remote(
+            share, numbers, share_of(state, numbers), quota, self._played, versions
+        )
+
+    def _spawn(self, shares: Iterable[int], seconds: float) -> dict[int, Any]:
+        """A new actor for each share that the cluster finds a core for in time."""
+        actors = {share: _Actor.remote(self._settings) for share in shares}
+        ready = self._gather({s: actor.ready.remote() for s, actor in actors.items()}, seconds)
+        for share in actors.keys() - ready.keys():
+            ray.kill(actors.pop(share))
+        return actors
+
+    def _reassign(self, lost: list[int], quota: int) -> int:
+        """Gives shares to new workers, or to the least busy. Returns their number of games."""
+        self._in_step = False
+        dead = {self._actors[share] for share in lost}
+        for actor in dead:
+            ray.kill(actor)  # It may only have been out of reach.
+        self._losses += len(dead)
+        if self._losses > self._settings.max_restarts:
+            raise GameFailure(
+                "Ray workers have been lost more often than max_restarts"
+                f" ({self._settings.max_restarts}) allows."
+            )
+        for share in lost:
+            del self._actors[share]
+        self._actors |= self._spawn(lost, _REPLACING_SECONDS if self._actors else _PLACING_SECONDS)
+        if not self._actors:
+            raise GameFailure("Every Ray worker is lost, and the cluster has no core for another.")
+        for share in lost:
+            busy = list(self._actors.values())
+            self._actors.setdefault(share, min(busy, key=busy.count))
+        log.warning(
+            "Lost %s of the Ray workers. Going on with %s.",
+            *(len(dead), len(set(self._actors.values()))),
+        )
+        games = sum(len(self._shares[share]) for share in lost)
+        self._played += games
+        labels = self._gather({share: self._start(share, {}, quota) for share in lost})
+        self.label = next(iter(labels.values()), self.label)
+        return games
+
+    def _gather(self, calls: dict[int, ray.ObjectRef], seconds: float = math.inf) -> dict[int, Any]:
+        """Each share's result, leaving out those whose worker is lost or late."""
+        watching = seconds < math.inf or not self._in_step
+        deadline, pending = time.monotonic() + seconds, list(calls.values()) if watching else []
+        while pending and time.monotonic() < deadline:
+            _, pending = ray.wait(pending, num_returns=len(pending), timeout=_WAKING_SECONDS)
+            if not self._in_step:
+                self._waiting()
+        results = {}
+        for share, call in calls.items():
+            try:
+                if call not in pending:
+                    results[share] = ray.get(call)
+            except RayTaskError as error:
+                raise error.cause if isinstance(error.cause, UserError) else error from None
+            except RayError:
+                continue
+        return results

@@ -1,0 +1,1 @@
+"""The unit-list networks' inputs, computed from an observation without weights."""

@@ -1,0 +1,1 @@
+"""The training loop, the learner, schedules, validation and series of runs."""

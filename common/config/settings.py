@@ -1,0 +1,166 @@
+"""The one settings object. It generates train.py's flags and is saved with each run."""
+
+import dataclasses
+import difflib
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from common.config.defaults import POLICIES, defaults_for
+from minigames.backends import BACKENDS
+from minigames.errors import UserError
+from minigames.spec.maps import find_map
+
+MAX_GAMES = 4096
+MAX_REAL_GAMES = 512
+MAX_EPISODES = 100_000
+MAX_SEED = 2**32 - 1
+# Steps in one update, by policy. Each limit stands for a few gigabytes of memory.
+MAX_BATCH = {"fullyconv": 8192}
+MAX_OTHER_BATCH = 131_072
+
+_DEFAULT: Any = object()
+
+
+@dataclasses.dataclass(frozen=True)
+class Option:
+    """What a setting or flag means, and the values that it takes."""
+
+    help: str
+    kind: type = str
+    low: float = 0
+    high: float = math.inf
+    choices: tuple[str, ...] = ()
+    changeable: bool = False  # On resume.
+
+    def parse(self, name: str, value: Any) -> Any:
+        """Takes a value or its text as people type it, such as 2e6, 2_000_000 or "Sim"."""
+        text = str(value).strip()
+        if self.kind is str:
+            if self.choices and text.lower() not in self.choices:
+                raise UserError(f"{name} must be one of {', '.join(self.choices)}, not {text!r}.")
+            return text.lower() if self.choices else text
+        try:
+            number = float(text)
+        except ValueError:
+            number = math.nan
+        if not self.low <= number <= self.high or (self.kind is int and not number.is_integer()):
+            what = "a whole number" if self.kind is int else "a number"
+            raise UserError(
+                f"{name} must be {what} from {self.low:_} to {self.high:_}, not {text!r}."
+            )
+        return self.kind(number)
+
+
+def _setting(*arguments: Any, **keywords: Any) -> Any:
+    return dataclasses.field(default=_DEFAULT, metadata={"option": Option(*arguments, **keywords)})
+
+
+def _changeable(*arguments: Any) -> Any:
+    return _setting(*arguments, changeable=True)
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """Whatever is left out takes its default for the map, policy and backend."""
+
+    map: str = _setting("The minigame. train.py also takes several (A,B) or 'all'.")
+    backend: str = _setting("sim is the simulator; sc2 is the real game.", choices=BACKENDS)
+    step_mul: int = _setting("Game loops in one step.", int, 1, 14_400)
+    seed: int = _setting("Decides the first weights and the training episodes.", int, 0, MAX_SEED)
+    timesteps: int | None = _changeable("Budget in steps over all games.", int, 1, 10**12)
+    minutes: float | None = _changeable(
+        "Budget in minutes, instead or as well.", float, 0.01, 10**6
+    )
+
+    policy: str = _setting("The network.", choices=tuple(POLICIES))
+    width: int = _setting("Channels in the network's hidden layers.", int, 4, 512)
+    lstm_layers: int = _setting("LSTM cells that give the policy a memory.", int, 0, 16)
+
+    num_agents: int = _setting("Games that the policy plays from the start.", int, 0, MAX_GAMES)
+    num_scripts: int = _setting(
+        "Games that the script plays until it hands over.", int, 0, MAX_GAMES
+    )
+    handover: float = _changeable(
+        "Share of the budget by which the script has left.", float, 0.001, 1
+    )
+    kept_scripts: int = _changeable("Scripted games that never hand over.", int, 0, MAX_GAMES)
+    stagger: float = _setting(
+        "First episodes are cut short, at up to this share of their length.", float, 0, 1
+    )
+    nsteps: int = _setting("Steps in each game between updates.", int, 1, 2048)
+
+    lr: float = _changeable("Adam's learning rate, which falls over the budget.", float, 1e-9, 1)
+    gamma: float = _changeable("Discount for one step.", float, 0, 1)
+    gae_lambda: float = _changeable("GAE's lambda; 1 gives plain n-step targets.", float, 0, 1)
+    value_weight: float = _changeable("Weight of the value loss.", float, 0, 1000)
+    entropy_weight: float = _changeable("Weight of the entropy bonus.", float, 0, 1000)
+    imitation_weight: float = _changeable("Weight of imitating the script.", float, 0, 1000)
+    max_grad_norm: float = _changeable(
+        "Longer gradients are scaled down to this.", float, 1e-9, 10**6
+    )
+
+    threads: int = _changeable("Threads that share the games between them.", int, 1, 256)
+    max_restarts: int = _changeable("Crashes of games or workers to put up with.", int, 0, 10**6)
+    report_steps: int = _changeable("Steps between rows of metrics.", int, 1, 10**12)
+    validations: int = _changeable("Times a run is scored to find its best.", int, 1, 1000)
+    validation_episodes: int = _setting("Episodes in each validation.", int, 1, MAX_EPISODES)
+    eval_episodes: int = _changeable("Episodes in the final evaluation.", int, 1, MAX_EPISODES)
+
+    def __post_init__(self) -> None:
+        given = parse_settings({k: v for k, v in vars(self).items() if v is not _DEFAULT})
+        values = defaults_for(given) | given
+        if given.get("minutes") and "timesteps" not in given:
+            values["timesteps"] = None
+        for name, value in values.items():
+            object.__setattr__(self, name, value)
+        self._check()
+
+    @property
+    def games(self) -> int:
+        return self.num_agents + self.num_scripts
+
+    @property
+    def backend_options(self) -> dict[str, Any]:
+        return {"max_restarts": self.max_restarts} if self.backend == "sc2" else {}
+
+    def _check(self) -> None:
+        most_games = MAX_REAL_GAMES if self.backend == "sc2" else MAX_GAMES
+        if not 1 <= self.games <= most_games:
+            raise UserError(
+                f"num_agents + num_scripts must be from 1 to {most_games} on the {self.backend}"
+                f" backend, not {self.games}."
+            )
+        most_steps = MAX_BATCH.get(self.policy, MAX_OTHER_BATCH) * 64 // max(self.width, 64)
+        if self.games * self.nsteps > most_steps:
+            raise UserError(
+                f"nsteps times the number of games must be at most {most_steps:_} for this"
+                f" network, not {self.games * self.nsteps:_}."
+            )
+        if self.timesteps is None and self.minutes is None:
+            raise UserError("A run needs a budget: timesteps or minutes.")
+
+
+OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in dataclasses.fields(Settings)}
+
+
+def parse_settings(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Checks some settings one by one, and gives them their proper types and spelling."""
+    parsed = {}
+    for name, value in values.items():
+        if name not in OPTIONS:
+            close = difflib.get_close_matches(name.lower(), OPTIONS, n=1)
+            raise UserError(
+                f"Unknown setting {name!r}." + "".join(f" Did you mean {c}?" for c in close)
+            )
+        unset = value is None and name in ("timesteps", "minutes")
+        parsed[name] = None if unset else OPTIONS[name].parse(name, value)
+    if "map" in parsed:
+        parsed["map"] = find_map(str(parsed["map"])).name
+    return parsed
+
+
+def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes`. A new budget of either kind replaces the whole of the old one."""
+    no_budget = {"timesteps": None, "minutes": None}
+    return {**base, **(no_budget if no_budget.keys() & changes.keys() else {}), **changes}

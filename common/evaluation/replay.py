@@ -1,0 +1,176 @@
+"""Replays: what happened in an episode, step by step. Playing one needs no game and no rules."""
+
+import collections
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from common.evaluation.agent import Agent
+from common.storage import DamagedFile, Format, read_archive, write_archive
+from minigames.records import PLAYER, SCENE, SIZE, Arrays, Observation, names_of, plain, rows_of
+from minigames.spec.maps import Map
+from minigames.units import UNIT_TYPES
+
+FORMAT = Format("replay", 1, 256 * 2**20)
+MAX_TRACKS = 4
+HEAT_LEVELS = 31
+
+# Each array's shape after its first axis; None is the number of rows. Names ending in "_ends"
+# cut the array before them into frames. There is one more frame than there are steps.
+_SHAPES: dict[str, tuple[int | None, ...]] = {
+    "players": (len(names_of(PLAYER)),),
+    "units": (len(names_of(SCENE)),),
+    "units_ends": (),
+    "visibility": (SIZE, SIZE),
+    "actions": (3,),
+    "calls": (7,),
+    "targets_used": (2,),
+    "routes": (2, 2),
+    "routes_ends": (),
+    "base_probabilities": (None,),
+    "heat": (2, SIZE, SIZE),
+    "value": (),
+}
+
+
+@dataclasses.dataclass
+class Track:
+    """One agent's episode. It carries the map's and the units' descriptions with it."""
+
+    map: str
+    agent: str
+    backend: str
+    label: str  # The backend's.
+    step_mul: int
+    seed: int
+    loops: int
+    playable: list[float]
+    camera: list[float]
+    rows: list[str]
+    unit_types: list[dict[str, Any]]
+    arrays: Arrays
+
+    @property
+    def steps(self) -> int:
+        return len(self.arrays["actions"])
+
+    @property
+    def players(self) -> np.ndarray:
+        return rows_of(self.arrays["players"], PLAYER)
+
+    def summary(self) -> dict[str, Any]:
+        score = int(self.players["score"][-1])
+        about = {
+            key: getattr(self, key) for key in ("map", "agent", "backend", "label", "step_mul")
+        }
+        return about | {"episodes": 1, "scores": [score], "mean": float(score), "std": 0.0}
+
+    def part(self, name: str, frame: int) -> np.ndarray:
+        ends = self.arrays[f"{name}_ends"]
+        return self.arrays[name][ends[frame - 1] if frame else 0 : ends[frame]]
+
+    def units(self, frame: int) -> np.ndarray:
+        return rows_of(self.part("units", frame), SCENE)
+
+
+class Recorder:
+    """Collects the first game of a batch into a Track."""
+
+    def __init__(self) -> None:
+        self._parts: dict[str, list[np.ndarray]] = collections.defaultdict(list)
+
+    def add_frame(self, observation: Observation, scene: np.ndarray) -> None:
+        """`observation` is of that one game."""
+        self._parts["players"].append(observation["player"])
+        self._parts["units"].append(plain(scene))
+        if "minimap" in observation:
+            self._parts["visibility"].append(observation["minimap"][0].astype(np.uint8))
+
+    def add_step(self, agent: Agent, action: np.ndarray, info: dict[str, Any]) -> None:
+        overlay = dict(agent.overlay(0))
+        if "target_probabilities" in overlay:
+            # Roots of shares of the peak, in few levels: faint modes show, and it packs well.
+            probabilities = overlay.pop("target_probabilities")
+            shares = np.sqrt(probabilities / probabilities.max(axis=(1, 2), keepdims=True))
+            overlay["heat"] = np.round(shares * HEAT_LEVELS).astype(np.uint8)
+        taken = {
+            "actions": action,
+            "calls": plain(info["call"])[0],
+            "targets_used": info["targets_used"][0],
+        }
+        for name, part in (overlay | taken).items():
+            self._parts[name].append(np.array(part))
+
+    def track(
+        self, spec: Map, agent: str, backend: str, label: str, step_mul: int, seed: int
+    ) -> Track:
+        arrays = {}
+        for name, parts in self._parts.items():
+            if f"{name}_ends" in _SHAPES:
+                arrays[name] = np.concatenate(parts)
+                arrays[f"{name}_ends"] = np.cumsum([len(part) for part in parts], dtype=np.int32)
+            elif name != "visibility" or spec.fog:
+                arrays[name] = np.stack(parts)
+        described = ("name", "alliance", "radius", "health", "width", "height")
+        return Track(
+            *(spec.name, agent, backend, label, step_mul, seed, spec.loops),
+            playable=list(spec.playable),
+            camera=list(spec.camera),
+            rows=[row.name for row in spec.rows],
+            unit_types=[{key: getattr(kind, key) for key in described} for kind in UNIT_TYPES],
+            arrays=arrays,
+        )
+
+
+def save_replay(path: Path, tracks: list[Track]) -> None:
+    header = {
+        "tracks": [{k: v for k, v in vars(track).items() if k != "arrays"} for track in tracks]
+    }
+    arrays = {
+        f"{i}/{n}": array for i, track in enumerate(tracks) for n, array in track.arrays.items()
+    }
+    write_archive(path, FORMAT, header, arrays)
+
+
+def _is_sound(track: Track) -> bool:
+    arrays, steps = track.arrays, track.steps
+    for name, array in arrays.items():
+        shape = tuple(len(track.rows) if size is None else size for size in _SHAPES[name])
+        count = steps + (name in ("players", "units_ends", "visibility"))
+        if f"{name}_ends" in _SHAPES:
+            count = arrays[f"{name}_ends"][-1]
+        if array.shape != (count, *shape) or not np.isfinite(array).all():
+            return False
+    left, bottom, right, top = track.playable
+    kinds, bases = rows_of(arrays["units"], SCENE)["kind"], arrays["actions"][:, 0]
+    sizes = [kind[key] for kind in track.unit_types for key in ("radius", "width", "height")]
+    return bool(
+        (0 <= left < right - 1 < 64 and 0 <= bottom < top - 1 < 64 and len(track.camera) == 2)
+        and (
+            steps > 0
+            and {"calls", "targets_used"} <= arrays.keys()
+            and (np.diff(track.players["loop"]) >= 0).all()
+        )
+        and (kinds.min(initial=0) >= 0 and kinds.max(initial=0) < len(track.unit_types))
+        and (
+            bases.min() >= 0
+            and bases.max() < len(track.rows)
+            and 0 <= min(sizes) <= max(sizes) < 16
+        )
+    )
+
+
+def load_replay(path: Path) -> list[Track]:
+    header, arrays = read_archive(path, FORMAT)
+    try:
+        tracks = [
+            Track(**entry, arrays={n[2:]: a for n, a in arrays.items() if n.startswith(f"{i}/")})
+            for i, entry in enumerate(header["tracks"])
+        ]
+        if 0 < len(tracks) <= MAX_TRACKS and all(map(_is_sound, tracks)):
+            return tracks
+    except (KeyError, TypeError, ValueError, IndexError):
+        pass
+    raise DamagedFile(f"{path} is a damaged replay: its parts do not fit together.")

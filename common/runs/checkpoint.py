@@ -1,0 +1,59 @@
+"""The checkpoint file. docs/formats.md describes it."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from common.config.settings import Settings
+from common.storage import DamagedFile, Format, read_archive, write_archive
+from minigames.errors import UserError
+from minigames.records import Arrays
+from minigames.spec.maps import find_map
+
+FORMAT = Format("checkpoint", 1, 4 * 2**30)
+
+
+class Checkpoint(NamedTuple):
+    """A `best` checkpoint and a shipped agent have only weights, and no `training` state."""
+
+    settings: Settings
+    steps: int
+    features_version: int
+    rules_version: int
+    weights: Arrays
+    validation: dict[str, Any] | None = None  # Of these very weights.
+    training: dict[str, Any] | None = None
+    learner: Arrays = {}  # noqa: RUF012
+    games: Arrays = {}  # noqa: RUF012
+
+
+_GROUPS = ("weights", "learner", "games")
+
+
+def _rows(settings: Settings) -> list[str]:
+    return [row.name for row in find_map(settings.map).rows]
+
+
+def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    header: dict[str, Any] = checkpoint._asdict() | {
+        "settings": vars(checkpoint.settings),
+        "rows": _rows(checkpoint.settings),
+    }
+    arrays = {f"{g}/{name}": array for g in _GROUPS for name, array in header.pop(g).items()}
+    write_archive(path, FORMAT, header, arrays)
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
+    header, arrays = read_archive(path, FORMAT)
+    for group in _GROUPS:
+        prefix = f"{group}/"
+        header[group] = {
+            n.removeprefix(prefix): a for n, a in arrays.items() if n.startswith(prefix)
+        }
+    try:
+        header["settings"] = Settings(**header["settings"])
+        checkpoint = Checkpoint(**{name: header[name] for name in Checkpoint._fields})
+    except (KeyError, TypeError, UserError) as error:
+        raise DamagedFile(f"{path} has a damaged header: {error}") from error
+    if header.get("rows") != _rows(checkpoint.settings):
+        raise UserError(f"{path} was trained with other base actions than this release has.")
+    return checkpoint

@@ -1,0 +1,146 @@
+"""A run's folder: making one, finding one, locking it, and the files in it."""
+
+import contextlib
+import datetime
+import importlib.metadata
+import itertools
+import logging
+import platform
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from common.runs.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from common.storage import DamagedFile, Format, read_json, write_json
+from minigames.errors import UserError
+
+RUNS = Path("runs")
+RUN_FORMAT = Format("run", 1)
+SERIES_FILE = "series.json"  # Marks a folder that holds one run for each of several maps.
+_LOCK = ".lock"
+_KEPT_CHECKPOINTS = 2
+_PACKAGES = "sc2-a2c tensorflow tensorflow-cpu keras numpy numba gymnasium pysc2-evolved"
+
+log = logging.getLogger("sc2-a2c")
+
+
+def package_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for name in _PACKAGES.split():
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            versions[name] = importlib.metadata.version(name)
+    return versions
+
+
+def new_folder(name: str) -> Path:
+    stem = f"{name}-{datetime.datetime.now():%Y%m%d-%H%M%S}"
+    RUNS.mkdir(exist_ok=True)
+    for count in itertools.count(1):
+        path = RUNS / (stem if count == 1 else f"{stem}-{count}")
+        with contextlib.suppress(FileExistsError):
+            path.mkdir()
+            break
+    return path
+
+
+def check_vacant(path: Path) -> None:
+    """A trainer that was killed in its first instant leaves only files that do not count."""
+    if path.exists() and any(not f.name.startswith((_LOCK, ".partial-")) for f in path.iterdir()):
+        raise UserError(
+            f"{path} is not empty. Add --resume to continue there, or use another --run_dir."
+        )
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """The system releases the lock however its holder ends."""
+    lock = filelock.FileLock(path / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise UserError(f"Another trainer is running in {path}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.settings = path / "settings.toml"
+        self.record = path / "run.json"
+        self.metrics = path / "metrics.csv"
+        self.curve = path / "curve.png"
+        self.tensorboard = path / "tensorboard"
+        self.replays = path / "replays"
+        self.best = path / "best.npz"
+
+    def exists(self) -> bool:
+        return self.settings.is_file()
+
+    def last_active(self) -> float:
+        return max(path.stat().st_mtime for path in (self.settings, self.metrics) if path.exists())
+
+    def read_record(self) -> dict[str, Any]:
+        return read_json(self.record, RUN_FORMAT) if self.record.exists() else {}
+
+    def update_record(self, **entries: Any) -> None:
+        write_json(self.record, RUN_FORMAT, self.read_record() | entries)
+
+    def checkpoint_at(self, steps: int) -> Path:
+        return self.path / f"checkpoint-{steps:013d}.npz"
+
+    def checkpoints(self) -> list[Path]:
+        """Newest first."""
+        return sorted(self.path.glob("checkpoint-*.npz"), reverse=True)
+
+    def save(self, checkpoint: Checkpoint) -> None:
+        """Older checkpoints go only once the new one is on the disk."""
+        save_checkpoint(self.checkpoint_at(checkpoint.steps), checkpoint)
+        for path in self.checkpoints()[_KEPT_CHECKPOINTS:]:
+            with contextlib.suppress(PermissionError):  # Windows, while enjoy.py reads it.
+                path.unlink()
+
+    def clear_partial_files(self) -> None:
+        """What a kill left half written. Call it only with the lock."""
+        for path in self.path.rglob(".partial-*"):
+            path.unlink()
+
+    def latest(self, set_damaged_aside: bool = False) -> Checkpoint | None:
+        """The newest checkpoint that is whole, or None if the run never saved one."""
+        damaged: dict[Path, DamagedFile] = {}
+        for path in self.checkpoints():
+            try:
+                checkpoint = load_checkpoint(path)
+            except DamagedFile as error:
+                damaged[path] = error
+                continue
+            for bad, reason in damaged.items():
+                log.warning("%s Falling back to %s.", reason, path.name)
+                if set_damaged_aside:
+                    bad.replace(bad.with_suffix(".damaged"))
+            return checkpoint
+        if damaged:
+            raise next(iter(damaged.values()))
+        return None
+
+
+def runs_in(path: Path) -> list[RunFolder]:
+    """The run at `path`, or those one or two folders down. The most recently trained is first."""
+    if RunFolder(path).exists():
+        return [RunFolder(path)]
+    found = [*path.glob("*/settings.toml"), *path.glob("*/*/settings.toml")]
+    return sorted((RunFolder(f.parent) for f in found), key=RunFolder.last_active, reverse=True)
+
+
+def newest_training() -> Path:
+    """What `--resume` alone continues: a run, or a series of them."""
+    times = {path.parent: path.stat().st_mtime for path in RUNS.glob(f"*/{SERIES_FILE}")}
+    for run in reversed(runs_in(RUNS)):
+        times[run.path.parent if run.path.parent in times else run.path] = run.last_active()
+    if not times:
+        raise UserError(f"There is no run to resume in {RUNS.resolve()}. Name one with --run_dir.")
+    return max(times, key=times.__getitem__)

@@ -1,0 +1,1 @@
+"""The controller: actions to pysc2 calls, and frames to observations, on either backend."""

@@ -1,0 +1,244 @@
+"""Turns actions into pysc2 calls, and frames into observations, the same way for both backends."""
+
+import numpy as np
+
+from minigames.compiled import compiled, helper
+from minigames.control import unit_groups
+from minigames.control.leads import survey, wave_of
+from minigames.control.tracking import REMEMBERED_ORDERS, remember_move, track
+from minigames.records import (
+    CALL,
+    LAST_ORDER,
+    MARINE_ESTIMATE,
+    SEEN,
+    SIZE,
+    Frames,
+    Observation,
+    Record,
+    as_bytes,
+    plain,
+    record,
+)
+from minigames.spec import action_tables
+from minigames.spec import functions as fn
+from minigames.spec.geometry import pixel_of
+from minigames.spec.maps import Map
+
+MEMORY = record(
+    loop="i4",
+    unit_count="i4",
+    wave="i4",  # Of the leads, under fog.
+    function="i4",  # The last call,
+    who="i4",  # and whom it was for.
+    commanded="?",  # Since the last selection.
+    selected_some="?",  # The last selection was not of the whole army.
+    marine_x=("i4", (2,)),  # The tracked marines' pixels.
+    marine_y=("i4", (2,)),
+)
+
+
+@helper
+def _sort_key(unit: Record) -> int:
+    """Every field has its bits, so the game's own order leaves no trace. The low byte is free."""
+    key = (unit.kind * 64 + unit.x + 16) * 64 + unit.y + 16
+    key = (key * 2048 + min(unit.health, 2047)) * 2 + unit.selected
+    key = (key * 64 + min(unit.cooldown, 63)) * 64 + min(unit.orders, 63)
+    key = (key * 128 + unit.progress) * 64 + min(unit.harvesters, 63)
+    return (key * 4 + unit.task) * 256
+
+
+@helper
+def _sort(seen: np.ndarray, count: int, keys: np.ndarray, listed: np.ndarray) -> None:
+    for i in range(count):
+        keys[i] = _sort_key(seen[i]) + i
+    for i in range(count):
+        rank, key = 0, keys[i]
+        for j in range(count):  # Counting has no branch to mispredict.
+            rank += keys[j] < key
+        listed[rank] = seen[i]
+
+
+@helper
+def _offer(
+    row: Record,
+    standing: int,
+    player: Record,
+    seen: np.ndarray,
+    marines: np.ndarray,
+    available: int,
+) -> bool:
+    if row.mode == fn.QUEUED and action_tables.MARINE_0 <= row.who <= action_tables.MARINE_1:
+        # With no order to follow, or unselected, this row would only repeat the plain move's.
+        orders = marines[row.who - action_tables.MARINE_0].orders
+        if standing != unit_groups.SELECTED or not 0 < orders < REMEMBERED_ORDERS:
+            return False
+    if standing == unit_groups.SELECTED:
+        return available & fn.BIT[row.function] != 0
+    return standing == unit_groups.UNSELECTED and unit_groups.could_call(row.function, player, seen)
+
+
+@compiled
+def _observe(
+    table: np.ndarray,
+    which: np.ndarray,
+    fresh: bool,
+    statuses: np.ndarray,
+    players: np.ndarray,
+    seen: np.ndarray,
+    memories: np.ndarray,
+    marines: np.ndarray,
+    listed: np.ndarray,
+    offered: np.ndarray,
+    selects: np.ndarray,
+    keys: np.ndarray,
+) -> None:
+    for g in range(len(which)):
+        if not which[g]:
+            continue
+        player, memory, count = players[g], memories[g], players[g].unit_count
+        if fresh:
+            memory.loop, memory.unit_count, memory.function = player.loop, count, fn.NO_OP
+            memory.commanded = memory.selected_some = False
+        _sort(seen[g], count, keys, listed[g])
+        units = listed[g, :count]
+        if marines.shape[1] > 0 and count >= 2:
+            clicked = memory.function in (fn.SELECT_POINT, fn.SELECT_RECT)
+            both = units[count - 2 :]  # Marines sort last.
+            first = track(marines[g], both, player.loop - memory.loop, clicked)
+            for i in range(2):
+                memory.marine_x[i], memory.marine_y[i] = both[i ^ first].x, both[i ^ first].y
+                marines[g, i].stale = max(marines[g, i].stale, count > memory.unit_count)
+        memory.loop, memory.unit_count = player.loop, count
+        available, who, standing = statuses[g].available, -1, 0
+        for r in range(len(table)):
+            if table[r].who != who:
+                who = table[r].who
+                standing = unit_groups.standing(who, player, units, marines[g], memory, available)
+            offered[g, r] = _offer(table[r], standing, player, units, marines[g], available)
+            selects[g, r] = offered[g, r] and standing == unit_groups.UNSELECTED
+
+
+@compiled
+def _survey(
+    which: np.ndarray,
+    fresh: bool,
+    players: np.ndarray,
+    minimaps: np.ndarray,
+    memories: np.ndarray,
+    leads: np.ndarray,
+) -> None:
+    for g in range(len(which)):
+        if which[g]:
+            wave = wave_of(players[g])
+            if not survey(minimaps[g], fresh or wave != memories[g].wave, leads[g]):
+                survey(minimaps[g], True, leads[g])  # One has slipped by.
+            memories[g].wave = wave
+
+
+@helper
+def _aim(row: Record, xy0: int, xy1: int, call: Record) -> None:
+    call.function, call.mode = row.function, row.mode
+    if row.targets:
+        call.x, call.y = pixel_of(xy0 if row.targets & action_tables.XY0 else xy1)
+    if row.targets == action_tables.XY0 | action_tables.XY1:
+        call.x2, call.y2 = pixel_of(xy1)
+
+
+@compiled
+def _decide(
+    table: np.ndarray,
+    actions: np.ndarray,
+    listed: np.ndarray,
+    offered: np.ndarray,
+    selects: np.ndarray,
+    memories: np.ndarray,
+    marines: np.ndarray,
+    last_orders: np.ndarray,
+    calls: np.ndarray,
+    used: np.ndarray,
+) -> None:
+    for g in range(len(actions)):
+        base, call, memory, last = actions[g, 0], calls[g], memories[g], last_orders[g]
+        row = table[base]
+        if selects[g, base]:
+            unit_groups.select(row.who, listed[g, : memory.unit_count], memory, call)
+        elif offered[g, base]:
+            _aim(row, actions[g, 1], actions[g, 2], call)
+            used[g, 0], used[g, 1] = (
+                row.targets & action_tables.XY0 != 0,
+                row.targets & action_tables.XY1 != 0,
+            )
+            if action_tables.MARINE_0 <= row.who <= action_tables.MARINE_1:
+                remember_move(
+                    marines[g, row.who - action_tables.MARINE_0],
+                    call.x,
+                    call.y,
+                    row.mode == fn.QUEUED,
+                )
+        last.age += 1
+        if call.function > fn.SELECT_ARMY:
+            last.base, last.x, last.y, last.age = base, call.x, call.y, 0
+            memory.commanded = True
+        elif call.function >= fn.SELECT_POINT:
+            memory.commanded, memory.selected_some = False, call.function != fn.SELECT_ARMY
+        memory.function, memory.who = call.function, row.who
+
+
+class Controller:
+    """Holds each game's memory of its own orders. It sees frames, and never a game's state."""
+
+    def __init__(self, spec: Map, games: int) -> None:
+        self._table = action_tables.row_table(spec.rows)
+        self._keys = np.zeros(spec.capacity, np.int64)
+        self.memories = np.zeros(games, MEMORY)
+        self.marines = np.zeros((games, 2 * spec.tracks_marines), MARINE_ESTIMATE)
+        self.leads = np.zeros((games, SIZE * spec.fog, SIZE), np.int8)
+        self.last_orders = np.zeros(games, LAST_ORDER)
+        self.listed = np.zeros((games, spec.capacity), SEEN)
+        self._shown = spec.listed
+        self.offered = np.zeros((games, len(spec.rows)), np.int8)
+        self.selects = np.zeros_like(self.offered)
+
+    def observe(self, frames: Frames, which: np.ndarray, fresh: bool) -> None:
+        """Takes in the frames of the games in `which`, each an episode's first if `fresh`."""
+        plain(self.listed)[which] = 0
+        if fresh:
+            plain(self.last_orders)[which] = (-1, 0, 0, 0)
+        _observe(
+            *(self._table, which, fresh, frames.status, frames.player, frames.units),
+            *(self.memories, self.marines, self.listed, self.offered, self.selects, self._keys),
+        )
+        if self.leads.size:
+            _survey(which, fresh, frames.player, frames.minimap, self.memories, self.leads)
+
+    def observation(self, frames: Frames) -> Observation:
+        """New arrays, which later steps leave alone."""
+        parts = {
+            "units": plain(self.listed)[:, : self._shown],
+            "player": plain(frames.player),
+            "marines": plain(self.marines),
+            "leads": self.leads,
+            "last_order": plain(self.last_orders),
+            "available": self.offered,
+            "selects": self.selects,
+            "screen": frames.screen,
+            "minimap": frames.minimap,
+        }
+        return {name: part.copy() for name, part in parts.items() if part.size}
+
+    def decide(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The CALLs [B] for int32 actions [B, 3], and which targets they read [B, 2].
+
+        A row that is not available becomes a no-op.
+        """
+        calls, used = np.zeros(len(actions), CALL), np.zeros((len(actions), 2), bool)
+        _decide(
+            *(self._table, actions, self.listed, self.offered, self.selects),
+            *(self.memories, self.marines, self.last_orders, calls, used),
+        )
+        return calls, used
+
+    def state(self) -> dict[str, np.ndarray]:
+        """Views of everything that it remembers: writing to them restores it."""
+        names = ("memories", "marines", "leads", "last_orders", "listed", "offered", "selects")
+        return {name: as_bytes(getattr(self, name)) for name in names}

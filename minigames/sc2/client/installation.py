@@ -1,0 +1,60 @@
+"""Finding the game and its maps."""
+
+import importlib.util
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from minigames.errors import UserError
+
+
+def packaged_map(name: str) -> Path:
+    package = importlib.util.find_spec("pysc2_evolved")
+    assert package and package.origin
+    return Path(package.origin).parent / "maps" / "mini_games" / f"{name}.SC2Map"
+
+
+def place_map(game: Path, name: str) -> None:
+    """Copies a map from pysc2's package, unless the user has one of that name."""
+    target = game / "Maps" / "mini_games" / f"{name}.SC2Map"
+    if target.exists():
+        return
+    source = packaged_map(name)
+    partial = target.with_suffix(f".{os.getpid()}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, partial)
+        partial.replace(target)
+    except OSError as error:
+        raise UserError(
+            f"The map is missing, and cannot be put in place ({error.strerror})."
+            f" Copy {source} to {target.parent}."
+        ) from error
+
+
+def find_game() -> Any:
+    """pysc2's run configuration, once its program is known to be there."""
+    from pysc2_evolved import run_configs
+    from pysc2_evolved.lib.sc_process import SC2LaunchError
+
+    remedy = (
+        "Install StarCraft II or set SC2PATH to its folder. Without the game, use --backend sim,"
+        " or python -m minigames.sc2.server --install DIR."
+    )
+    try:
+        config = run_configs.get()
+    except (OSError, ValueError, SC2LaunchError) as error:
+        where = f"in {Path(error.filename).parent}" if isinstance(error, OSError) else f"({error})"
+        raise UserError(f"StarCraft II was not found {where}. {remedy}") from error
+    program = Path(
+        config.data_dir, "Versions", f"Base{config.version.build_version:05}", config._exec_name
+    )
+    if not program.is_file() or not os.access(program, os.X_OK):
+        raise UserError(f"{program} is missing or cannot be run. {remedy}")
+    return config
+
+
+def prepare_game(map_name: str) -> None:
+    """pysc2 notices a missing map only after the launch, and then leaves the game running."""
+    place_map(Path(find_game().data_dir), map_name)

@@ -1,0 +1,103 @@
+"""A process that runs one real game, and its handle in the parent. Neither outlives the other."""
+
+import contextlib
+import multiprocessing
+import os
+import shutil
+import signal
+import tempfile
+import threading
+from multiprocessing.connection import Connection
+from typing import Any
+
+import psutil
+
+_GRACE_SECONDS = 5  # Past pysc2's own timeout, which names the cause better.
+
+
+class WorkerFailure(Exception):
+    pass
+
+
+def _kill_all(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def _follow_parent(scratch: str) -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    _kill_all(psutil.Process().children(recursive=True))
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(1)
+
+
+def _serve(connection: Connection, scratch: str, arguments_of_game: tuple) -> None:
+    """Each request names a method of the game. Each reply is (error, result)."""
+    if hasattr(os, "setsid"):
+        os.setsid()  # Ctrl-C is for the parent, which first finishes its step and saves.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tempfile.tempdir = scratch
+    threading.Thread(target=_follow_parent, args=[scratch], daemon=True).start()
+    try:
+        from minigames.sc2.client.game import Game
+
+        game = Game(*arguments_of_game)
+        while True:
+            name, *arguments = connection.recv()
+            connection.send((None, getattr(game, name)(*arguments)))
+    except Exception as error:  # pysc2 never recovers, whatever went wrong.
+        with contextlib.suppress(OSError):
+            connection.send((f"{type(error).__name__}: {error}", None))
+    threading.Event().wait()  # The parent, or its death, ends this process and the game together.
+
+
+class Worker:
+    def __init__(self, *arguments_of_game: Any) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._scratch = tempfile.mkdtemp(prefix="sc2-a2c-")
+        self._connection, theirs = context.Pipe()
+        self._process = context.Process(
+            target=_serve, args=(theirs, self._scratch, arguments_of_game), daemon=True
+        )
+        self._process.start()
+        theirs.close()
+        self._games: list[psutil.Process] = []
+
+    def send(self, name: str, *arguments: Any) -> None:
+        with contextlib.suppress(OSError):  # `receive` will tell.
+            self._connection.send((name, *arguments))
+
+    def receive(self) -> Any:
+        timeout = int(os.environ.get("TIMEOUT_SECONDS", 60))  # pysc2-evolved's own setting.
+        try:
+            if not self._connection.poll(
+                timeout + (_GRACE_SECONDS if self._games else timeout + 60)
+            ):
+                raise WorkerFailure("it stopped answering")
+            error, result = self._connection.recv()
+        except (EOFError, OSError):
+            raise WorkerFailure("its worker process died") from None
+        if error:
+            raise WorkerFailure(error)
+        self._games = self._games or self._children()  # Once the worker dies, they cannot be found.
+        return result
+
+    def close(self) -> None:
+        games = self._games + self._children()
+        if hasattr(os, "killpg") and self._process.pid:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+        _kill_all(games)
+        self._process.join()
+        self._connection.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _children(self) -> list[psutil.Process]:
+        try:
+            return psutil.Process(self._process.pid).children(recursive=True)
+        except psutil.NoSuchProcess:
+            return []

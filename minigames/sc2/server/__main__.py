@@ -1,0 +1,3 @@
+from minigames.sc2.server import main
+
+main()

@@ -1,0 +1,1 @@
+"""What the games are: maps, functions, action tables, geometry and seeds."""

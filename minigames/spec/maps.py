@@ -1,0 +1,88 @@
+"""The minigames: their geometry and timers (from the map files), and published scores."""
+
+import dataclasses
+import difflib
+from typing import Any, NamedTuple
+
+from minigames import units as u
+from minigames.errors import UserError
+from minigames.spec import action_tables as tables
+
+
+class Published(NamedTuple):
+    """Mean scores in the real game, from Vinyals et al. 2017 (arXiv 1708.04782)."""
+
+    random: int
+    fullyconv: int
+    human: int
+    grandmaster: int
+
+
+@dataclasses.dataclass(frozen=True)
+class Map:
+    name: str
+    rules: str  # Its module in minigames.sim.rules, and its script's in scripted.
+    rows: tuple[tables.BaseAction, ...]
+    published: Published
+    kinds: tuple[int, ...]  # Of the units that it can have.
+    capacity: int  # The most units that exist at once.
+    listed: int  # The most units that an observation lists.
+    loops: int = 1920
+    playable: tuple[float, float, float, float] = (22, 20, 44, 36)  # Left, bottom, right, top.
+    camera: tuple[float, float] = (33, 25)
+    fog: bool = False  # With fog the camera is free, and observations always have a minimap.
+
+    @property
+    def tracks_marines(self) -> bool:
+        return any(row.who == tables.MARINE_0 for row in self.rows)
+
+    def steps(self, step_mul: int) -> int:
+        """The length of an episode that runs to the timer."""
+        return -(-self.loops // step_mul)
+
+
+_BASE: dict[str, Any] = dict(playable=(19.936, 18.998, 45.936, 36.998), camera=(32.936, 24.998))
+_FOG: dict[str, Any] = dict(playable=(10, 12, 54, 44), camera=(32, 25), fog=True)
+
+_BASE_KINDS = (u.COMMAND_CENTER, u.BARRACKS, u.FIELD, u.DEPOT, u.SCV, u.MARINE)
+
+# fmt: off
+MAPS = {spec.name: spec for spec in (
+    Map("MoveToBeacon", "beacon", tables.BEACON_ACTIONS, Published(1, 26, 26, 28),
+        (u.BEACON, u.MARINE), capacity=2, listed=2),
+    Map("CollectMineralShards", "shards", tables.SHARD_ACTIONS, Published(17, 103, 133, 177),
+        (u.SHARD, u.MARINE), capacity=22, listed=22),
+    Map("FindAndDefeatZerglings", "find", tables.SEARCH_ACTIONS, Published(4, 45, 46, 61),
+        (u.ZERGLING, u.MARINE), capacity=28, listed=20, loops=2880, **_FOG),
+    Map("DefeatRoaches", "roaches", tables.FIGHT_ACTIONS, Published(1, 100, 41, 215),
+        (u.ROACH, u.MARINE), capacity=128, listed=64),
+    Map("DefeatZerglingsAndBanelings", "banelings", tables.FIGHT_ACTIONS,
+        Published(23, 62, 729, 727),
+        (u.BANELING, u.ZERGLING, u.MARINE), capacity=128, listed=64),
+    Map("CollectMineralsAndGas", "minerals", tables.MINING_ACTIONS, Published(12, 3978, 6880, 7566),
+        (*_BASE_KINDS, u.REFINERY, u.GEYSER), capacity=160, listed=96, loops=6720, **_BASE),
+    Map("BuildMarines", "marines", tables.BARRACKS_ACTIONS, Published(0, 3, 138, 133),
+        _BASE_KINDS, capacity=256, listed=96, loops=14400, **_BASE),
+)}
+# fmt: on
+
+
+def find_map(name: str) -> Map:
+    """Looks a map up as people type it: any case, with or without separators."""
+    known = {key.lower(): spec for key, spec in MAPS.items()}
+    typed = "".join(filter(str.isalnum, name.lower().removesuffix(".sc2map")))
+    if typed in known:
+        return known[typed]
+    close = [key for key in known if typed and typed in key]
+    close = close or difflib.get_close_matches(typed, known, n=1)
+    if close:
+        raise UserError(f"Unknown map {name!r}. Did you mean {known[close[0]].name}?")
+    raise UserError(f"Unknown map {name!r}. The maps are {', '.join(MAPS)}.")
+
+
+def find_maps(names: str) -> list[str]:
+    """The maps in a list such as "MoveToBeacon, DefeatRoaches", or in "all"."""
+    if names.strip().lower() == "all":
+        return list(MAPS)
+    listed = [name for name in names.split(",") if name.strip()] or [names]
+    return list(dict.fromkeys(find_map(name).name for name in listed))
