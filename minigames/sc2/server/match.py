@@ -57,6 +57,7 @@ class Match:
 
     def restart(self) -> None:
         self.sim.begin(_ONLY, np.array([self._seed]))
+        self.rng = np.random.default_rng(self._seed)  # Apart from the game's, which decides play.
         self._seed = seeds.advance(self._seed, 1)
         self.done, self.refused, self.tape = [], [], Tape(self.spec.name)
 

@@ -69,13 +69,14 @@ class Observer:
         if match.options.raw:
             camera = observation.raw_data.player.camera
             camera.x, camera.y = game["camera"].item()[:2]
-            write_raw_units(sim, observation.raw_data)
+            write_raw_units(sim, observation.raw_data, match.rng)
         if self._screen.size:
             self._write_layers(observation.feature_layer_data)
         write_panels(match.units, observation.ui_data)
         self._write_actions(reply)
         if game["ended"]:
-            reply.player_result.add(player_id=1, result=api.Tie)  # Nobody wins a minigame.
+            survived = game["loop"] >= game["loops"]
+            reply.player_result.add(player_id=1, result=api.Victory if survived else api.Defeat)
 
     def _groups(self, data: Any) -> list[tuple[Any, np.ndarray, tuple[str, ...]]]:
         return [

@@ -109,11 +109,12 @@ def _write_own(units: np.ndarray, unit: Any, message: Any) -> None:
         )
 
 
-def write_raw_units(sim: Any, raw: Any) -> None:
+def write_raw_units(sim: Any, raw: Any, rng: np.random.Generator) -> None:
+    """In a new order each time, as in the game: agents that take "the first SCV" depend on it."""
     reports, units = np.empty(sim.units.shape[1], _REPORT), sim.units[0]
     count = _report(sim.games, sim.units, reports)
     for slot, kind, tag, stock, orders, x, y, angle, health, progress, selected, seen in reports[
-        :count
+        rng.permutation(count)
     ].tolist():
         message = raw.units.add()
         message.CopyFrom(_TEMPLATES[kind])
