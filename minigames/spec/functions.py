@@ -1,5 +1,7 @@
 """The pysc2 functions that the minigames use, by pysc2's ids."""
 
+from typing import Any
+
 import numpy as np
 
 from minigames import units
@@ -51,6 +53,11 @@ PRODUCT[[TRAIN_MARINE, TRAIN_SCV]] = units.MARINE, units.SCV
 
 def function_set(*functions: int) -> int:
     return int(BIT[list(functions)].sum())
+
+
+def is_selection(function: Any) -> Any:
+    """Whether a function id, or each of an array of them, selects units."""
+    return (function >= SELECT_POINT) & (function <= SELECT_ARMY)
 
 
 # Values of a call's `mode`.
