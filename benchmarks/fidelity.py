@@ -19,8 +19,9 @@ from common.cli.command import run_command
 from common.cli.flags import parse_flags, switch_flag
 from common.config.settings import Option
 from minigames.errors import UserError
-from minigames.sim.state import SCAN_PERIOD, Physics
+from minigames.sim.state import SCAN_PERIOD
 from minigames.spec.maps import Map, find_map
+from minigames.spec.physics import Physics
 from minigames.units import SHARD
 
 FLAGS = {

@@ -10,23 +10,26 @@ from typing import Any
 import numpy as np
 
 from minigames.compiled import compiled
+from minigames.sim import refusals
 from minigames.sim.backend import Simulator
 from minigames.sim.calls import command_in_world
 from minigames.sim.engine import run_loop
 from minigames.sim.ground import block_footprints
 from minigames.sim.movement import separate
 from minigames.sim.rules import shards
-from minigames.sim.state import SCAN_PERIOD, Physics, remove, spawn
+from minigames.sim.state import SCAN_PERIOD, remove, spawn
 from minigames.sim.vision import look_around
 from minigames.spec import functions as fn
 from minigames.spec import rng
 from minigames.spec.maps import Map
+from minigames.spec.physics import Physics
 from minigames.units import NONE, SHARD, UNIT_TYPES
 
 Episode = dict[str, Any]
 
 # Agents buy the moment that they can, and the simulator may get there a few loops later.
 _PATIENCE = 64
+_NOT_YET = (refusals.NOT_AVAILABLE, refusals.NOT_ENOUGH_MINERALS, refusals.NEEDS_DEPOT)
 
 KINDS = {unit_type.name: kind for kind, unit_type in enumerate(UNIT_TYPES)}
 FUNCTIONS = {
@@ -138,5 +141,5 @@ class Rerun:
         tag = self.tags.get(target, 0)
         place = float(x or 0), float(y or 0)
         function = FUNCTIONS[ability]
-        taken = command_in_world(self.sim.games, self.sim.units, function, queued, *place, tag)
-        return taken or not fn.PRODUCT[function]
+        command_in_world(self.sim.games, self.sim.units, function, queued, *place, tag)
+        return not fn.PRODUCT[function] or self.sim.games["refusal"][0] not in _NOT_YET

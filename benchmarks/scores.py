@@ -5,8 +5,8 @@ import functools
 from a2c.players import SHIPPED, find_trained, make_player
 from benchmarks.tables import header, row
 from common.evaluation.scoring import Evaluation, EvaluationSettings, Player, evaluate
-from minigames.sim.state import Physics
 from minigames.spec.maps import MAPS
+from minigames.spec.physics import Physics
 
 EPISODES = 200
 

@@ -4,21 +4,32 @@ import argparse
 
 from benchmarks.scores import play
 from benchmarks.tables import header, row
-from minigames.sim.state import Physics
 from minigames.spec.maps import MAPS, find_maps
+from minigames.spec.physics import Physics
 
 _FIGHTS = ("DefeatRoaches", "DefeatZerglingsAndBanelings")
 _COMBAT = ("FindAndDefeatZerglings", *_FIGHTS)
 _SHARDS = ("CollectMineralShards",)
 _SHARES = {"-15%": 0.85, "+15%": 1.15}
 
-# The maps that each number matters on, and its values. A delay is a whole number of loops.
-NUMBERS: dict[str, tuple[tuple[str, ...], dict[str, float]]] = {
-    "speed": (tuple(MAPS), _SHARES),
-    "shard_reach": (_SHARDS, {n: share * Physics().shard_reach for n, share in _SHARES.items()}),
-    "shard_delay": (_SHARDS, {"1 loop": 1, "3 loops": 3}),
-    "weapon_period": (_COMBAT, _SHARES),
-    "enemy_scan_range": (_COMBAT, _SHARES),
+
+def _scaled(suffix: str) -> dict[str, dict[str, float]]:
+    """Every number whose name ends so, 15% lower and 15% higher."""
+    usual = {name: value for name, value in Physics()._asdict().items() if name.endswith(suffix)}
+    return {
+        label: {name: share * value for name, value in usual.items()}
+        for label, share in _SHARES.items()
+    }
+
+
+# The maps that each number matters on, and the changes to try. A delay is a whole number of loops.
+NUMBERS: dict[str, tuple[tuple[str, ...], dict[str, dict[str, float]]]] = {
+    "*_speed": (tuple(MAPS), _scaled("_speed")),
+    "shard_reach": (_SHARDS, _scaled("shard_reach")),
+    "shard_delay": (_SHARDS, {"1 loop": {"shard_delay": 1}, "3 loops": {"shard_delay": 3}}),
+    "*_period": (_COMBAT, _scaled("_period")),
+    "enemy_scan_range": (_COMBAT, _scaled("enemy_scan_range")),
+    "target_slack": (_FIGHTS, {"0": {"target_slack": 0}, "3": {"target_slack": 3}}),
 }
 # Enough for a standard error of about 2% of the score, or less.
 EPISODES = dict.fromkeys(_FIGHTS, 1000) | dict.fromkeys(
@@ -41,21 +52,15 @@ def main() -> None:
             if name not in maps:
                 continue
             changes = [
-                [
-                    now / before - 1
-                    for now, before in zip(_means(name, {number: v}), usual, strict=True)
-                ]
+                [now / before - 1 for now, before in zip(_means(name, v), usual, strict=True)]
                 for v in values.values()
             ]
             beyond = max(min(script, 0) - min(agent, 0) for script, agent in changes)
-            row(
-                *(name, f"`{number}`", ", ".join(values)),
-                *(
-                    ", ".join(f"{change:+.0%}" for change in side)
-                    for side in zip(*changes, strict=True)
-                ),
-                f"{max(beyond, 0):.0%}",
+            script, agent = (
+                ", ".join(f"{change:+.0%}" for change in side)
+                for side in zip(*changes, strict=True)
             )
+            row(name, f"`{number}`", ", ".join(values), script, agent, f"{max(beyond, 0):.0%}")
 
 
 if __name__ == "__main__":

@@ -7,10 +7,10 @@ import pytest
 
 from minigames.records import SCREEN_LAYERS
 from minigames.sim.backend import Simulator
-from minigames.sim.state import Physics
 from minigames.spec import functions as fn
 from minigames.spec.geometry import VIEW, from_screen, pixel_of, target_at, to_screen
 from minigames.spec.maps import find_map
+from minigames.spec.physics import Physics
 from minigames.units import BEACON, MARINE, SHARD
 from tests.helpers import Scene
 

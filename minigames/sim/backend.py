@@ -7,14 +7,16 @@ from minigames.sim.calls import apply_calls
 from minigames.sim.engine import engine_for
 from minigames.sim.frames import write_frames, write_scene
 from minigames.sim.layers import draw_layers
-from minigames.sim.state import GAME, UNIT, Physics
+from minigames.sim.state import GAME, UNIT
 from minigames.spec.geometry import CAMERA_WIDTH
 from minigames.spec.maps import Map
+from minigames.spec.physics import Physics
 
 
-def _blank_game(spec: Map, physics: Physics) -> np.ndarray:
+def _blank_game(spec: Map, physics: Physics, disable_fog: bool) -> np.ndarray:
     game = np.zeros(1, GAME)
     game["loops"], game["fog"], game["physics"] = spec.loops, spec.fog, physics
+    game["fog_disabled"] = disable_fog
     game["left"], game["bottom"], game["right"], game["top"] = spec.playable
     game["camera"] = (*spec.camera, CAMERA_WIDTH, SIZE, SIZE, SIZE, SIZE)
     if not spec.fog:  # These maps all reveal the same cells, whatever their playable area.
@@ -34,10 +36,11 @@ class Simulator:
         step_mul: int = 8,
         layers: bool = False,
         physics: Physics | None = None,
+        disable_fog: bool = False,
     ) -> None:
         self.step_mul = step_mul
         self.engine = engine_for(spec.rules)
-        self.blank = _blank_game(spec, physics or Physics())
+        self.blank = _blank_game(spec, physics or Physics(), disable_fog)
         self.games = np.zeros(games, GAME)
         self.units = np.zeros((games, spec.capacity), UNIT)
         self.frames = Frames.empty(games, spec.capacity, layers, layers or spec.fog)

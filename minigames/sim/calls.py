@@ -5,16 +5,26 @@ import numpy as np
 from minigames.compiled import compiled, helper
 from minigames.records import Record
 from minigames.sim.commands import command, takes_walking_orders
+from minigames.sim.economy import site_for, site_refusal
+from minigames.sim.refusals import ACCEPTED
 from minigames.sim.selection import is_idle_worker, select, unit_under
-from minigames.sim.work_commands import cancel_queued, work_available, work_command
+from minigames.sim.work_commands import cancel_queued, why_unavailable, work_available, work_command
 from minigames.spec import functions as fn
 from minigames.spec.geometry import clamp, from_minimap, from_screen
 from minigames.units import MARINE
 
 _ALWAYS = fn.function_set(*range(fn.CONTROL_GROUP + 1))
 _WALKING = fn.function_set(
-    *(fn.ATTACK_SCREEN, fn.ATTACK_MINIMAP, fn.MOVE_SCREEN, fn.MOVE_MINIMAP, fn.HOLD, fn.STOP),
-    *(fn.PATROL_SCREEN, fn.PATROL_MINIMAP, fn.SMART_SCREEN, fn.SMART_MINIMAP),
+    fn.ATTACK_SCREEN,
+    fn.ATTACK_MINIMAP,
+    fn.MOVE_SCREEN,
+    fn.MOVE_MINIMAP,
+    fn.HOLD,
+    fn.STOP,
+    fn.PATROL_SCREEN,
+    fn.PATROL_MINIMAP,
+    fn.SMART_SCREEN,
+    fn.SMART_MINIMAP,
 )
 _ON_SCREEN = fn.function_set(*fn.SCREEN_COMMANDS)
 _ON_MINIMAP = fn.function_set(*fn.MINIMAP_COMMANDS)
@@ -38,7 +48,15 @@ def available(game: Record, units: np.ndarray) -> int:
         offered |= fn.BIT[fn.SELECT_UNIT]
     if game.living[MARINE] > 0:
         offered |= fn.BIT[fn.SELECT_ARMY]
-    return offered | work_available(game, units) if game.has_economy else offered
+    return offered | work_available(game, units, game.minerals + 0) if game.has_economy else offered
+
+
+@helper
+def _admit(game: Record, units: np.ndarray, function: int) -> bool:
+    """Whether the function is on offer. If it is not, `game.refusal` says why."""
+    offered = fn.BIT[function] & _ALWAYS or fn.BIT[function] & available(game, units)
+    game.refusal = ACCEPTED if offered else why_unavailable(game, units, function)
+    return offered != 0
 
 
 @helper
@@ -60,7 +78,7 @@ def _command(
 @helper
 def _apply(game: Record, units: np.ndarray, call: Record) -> None:
     function = int(call.function)
-    if function == fn.NO_OP or not available(game, units) & fn.BIT[function]:
+    if not _admit(game, units, function) or function == fn.NO_OP:
         return
     x, y = from_minimap(game.camera, call.x, call.y)
     target = 0
@@ -82,6 +100,7 @@ def _apply(game: Record, units: np.ndarray, call: Record) -> None:
 
 @compiled
 def apply_calls(games: np.ndarray, units: np.ndarray, calls: np.ndarray) -> None:
+    """Makes one call in each game, and leaves the answer in its `refusal`."""
     for g in range(len(games)):
         _apply(games[g], units[g], calls[g])
 
@@ -96,14 +115,21 @@ def command_in_world(
     y: float,
     target: int,
 ) -> bool:
-    """A raw action, with world points and tags, in a batch of one. False if it is not available."""
-    if not available(games[0], units[0]) & fn.BIT[function]:
+    """A raw action, with world points and tags, in a batch of one. False if it was refused."""
+    if not _admit(games[0], units[0], function):
         return False
     if function == fn.MOVE_CAMERA:
         move_camera(games[0], x, y)
     else:
         _command(games[0], units[0], function, queued, x, y, target)
-    return True
+    return games[0].refusal == ACCEPTED
+
+
+@compiled
+def placement_refusal(games: np.ndarray, units: np.ndarray, kind: int, x: float, y: float) -> int:
+    """Why a building aimed at (x, y) could not stand there, or ACCEPTED. In a batch of one."""
+    x, y = site_for(games[0], units[0], kind, x, y)
+    return site_refusal(games[0], units[0], kind, x, y)
 
 
 @compiled

@@ -4,19 +4,30 @@ import numpy as np
 
 from minigames.compiled import helper
 from minigames.records import Record
+from minigames.sim.ledger import wound
 from minigames.sim.movement import walk
 from minigames.sim.queue import drop_orders
 from minigames.sim.state import HOLD, IDLE, SCAN_PERIOD, alive, distance, gap, remove, slot_of
+from minigames.sim.stats import period_of, scan_range_of
 from minigames.spec import rng
 from minigames.spec.geometry import length
-from minigames.units import BANELING, ENEMY, LOOPS_PER_SECOND, NONE, OWN, ROACH, STATS, ZERGLING
+from minigames.units import (
+    BANELING,
+    ENEMY,
+    LOOPS_PER_SECOND,
+    NEUTRAL,
+    NONE,
+    OWN,
+    ROACH,
+    STATS,
+    ZERGLING,
+)
 
 _RANGE_SLOP = 1.0  # A blow that has begun still lands this far out of range.
 _HELP_RADIUS = 4.0
 _HELP_DELAY = 3  # Loops, then up to a scan period. Fitted to the timing of the roaches' volleys.
 _NEAR_TIE = 0.8  # Foes this nearly as close are chosen by chance. Fitted to how volleys spread.
 _LEASH = 21.0
-_BLAST_RADIUS = 2.2
 _MISSILE_SPEED = 18.75 / LOOPS_PER_SECOND
 _MISSILE_MIN_RANGE = 0.6
 _COS_ONE_LOOP_TURN, _COS_TWO_LOOP_TURN = 0.46, -0.57  # At 62.5 degrees a loop.
@@ -33,6 +44,12 @@ def is_alarmed(game: Record, unit: Record) -> bool:
 
 
 @helper
+def fights_on_its_own(unit: Record) -> bool:
+    """It has no order, but has picked a victim. The game reports that as an order to attack."""
+    return unit.order_count == 0 and unit.victim != 0
+
+
+@helper
 def scan(game: Record, units: np.ndarray, unit: Record) -> None:
     """Keeps a victim that is nearly in range. Otherwise takes the nearest foe within scan range."""
     stats, alarm = STATS[unit.kind], is_alarmed(game, unit)
@@ -40,14 +57,14 @@ def scan(game: Record, units: np.ndarray, unit: Record) -> None:
         unit.alarm = 0
     if stats.scan_range == 0 or enemies_left(game) == 0:
         return
-    nearest = stats.scan_range * (game.physics.enemy_scan_range if stats.alliance == ENEMY else 1)
+    nearest = scan_range_of(game, unit.kind)
     if alarm:
         nearest = stats.sight
     if unit.orders[0].verb == HOLD:
         nearest = stats.range
     if alive(units, unit.victim):
         current = gap(unit, units[slot_of(unit.victim)])
-        if current <= stats.range + _RANGE_SLOP:
+        if current <= stats.range + game.physics.target_slack:
             return
         nearest = min(nearest, current)
     reach = nearest
@@ -65,9 +82,9 @@ def scan(game: Record, units: np.ndarray, unit: Record) -> None:
 def hurt(game: Record, units: np.ndarray, unit: Record, damage: float, attacker: int) -> None:
     """A unit that a foe hits looks further afield at once, and allies nearby a little later."""
     stats = STATS[unit.kind]
-    unit.health -= damage - stats.armour
-    game.wounded = True
-    if alive(units, attacker) and STATS[units[slot_of(attacker)].kind].alliance != stats.alliance:
+    source = STATS[units[slot_of(attacker)].kind].alliance if alive(units, attacker) else NEUTRAL
+    wound(game, unit, damage, source == OWN or stats.alliance == ENEMY)
+    if source != NEUTRAL and source != stats.alliance:
         for i in range(game.mobile_count):
             ally = units[game.mobile[i]]
             if STATS[ally.kind].alliance == stats.alliance and gap(ally, unit) <= _HELP_RADIUS:
@@ -86,6 +103,7 @@ def strike(game: Record, units: np.ndarray, unit: Record) -> None:
     unit.backswing = stats.backswing
     if unit.kind == BANELING:
         unit.health = 0
+        game.self_destructed += 1
         game.wounded = True
     elif unit.kind == ROACH and gap(unit, victim) > _MISSILE_MIN_RANGE:
         missile = game.missiles[game.missile_count]
@@ -121,7 +139,7 @@ def fight(game: Record, units: np.ndarray, unit: Record) -> bool:
         turn = int(facing < _COS_ONE_LOOP_TURN) + int(facing < _COS_TWO_LOOP_TURN)
         unit.facing_x, unit.facing_y = to_x, to_y
         unit.windup = stats.windup + turn
-        period = stats.period * game.physics.weapon_period + rng.uniform(game, -1.0, 2.0)
+        period = period_of(game, unit.kind) + rng.uniform(game, -1.0, 2.0)
         unit.cooldown += period + turn
     return True
 
@@ -143,8 +161,11 @@ def _explode(game: Record, units: np.ndarray, baneling: Record) -> None:
     for i in range(game.mobile_count):
         unit = units[game.mobile[i]]
         stats = STATS[unit.kind]
-        if stats.alliance == OWN and distance(unit, baneling) <= _BLAST_RADIUS + stats.radius:
-            unit.health -= blast.damage + blast.light_bonus * stats.light - stats.armour
+        if (
+            stats.alliance == OWN
+            and distance(unit, baneling) <= game.physics.splash_radius + stats.radius
+        ):
+            wound(game, unit, blast.damage + blast.light_bonus * stats.light, False)
 
 
 @helper

@@ -6,12 +6,11 @@ from minigames.compiled import helper
 from minigames.records import Record
 from minigames.sim import state
 from minigames.sim.queue import add_order, drop_orders
+from minigames.sim.refusals import QUEUE_FULL
 from minigames.sim.state import alive, slot_of
 from minigames.spec import functions as fn
 from minigames.spec.geometry import clamp
 from minigames.units import ENEMY, MARINE, OWN, SCV, STATS
-
-_FORMATION_LIMIT = 6.0
 
 
 @helper
@@ -32,7 +31,7 @@ def _formation(game: Record, units: np.ndarray, x: float, y: float) -> tuple[boo
             left, right = min(left, unit.x - radius), max(right, unit.x + radius)
             bottom, top = min(bottom, unit.y - radius), max(top, unit.y + radius)
             sum_x, sum_y, count = sum_x + unit.x, sum_y + unit.y, count + 1
-    compact = count > 1 and max(right - left, top - bottom) <= _FORMATION_LIMIT
+    compact = count > 1 and max(right - left, top - bottom) <= game.physics.formation_limit
     inside = left <= x <= right and bottom <= y <= top
     return compact and not inside, sum_x / count, sum_y / count
 
@@ -69,8 +68,8 @@ def _give(
             if unit.windup > 0:
                 unit.windup = unit.cooldown = 0
             unit.victim = 0
-    if verb != state.IDLE:
-        add_order(unit, verb, target, x, y)
+    if verb != state.IDLE and not add_order(unit, verb, target, x, y):
+        game.refusal = QUEUE_FULL
 
 
 @helper

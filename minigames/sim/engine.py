@@ -38,6 +38,8 @@ def _obey(game: Record, units: np.ndarray, unit: Record) -> None:
         unit.victim = order.target
         if not combat.fight(game, units, unit):
             finish_order(unit)
+            if unit.order_count == 0:
+                combat.scan(game, units, unit)
         return
     if verb == state.FOLLOW:
         leader = units[slot_of(order.target)]

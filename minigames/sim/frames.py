@@ -7,6 +7,7 @@ import numpy as np
 from minigames.compiled import compiled, helper
 from minigames.records import BUILDING, GATHERING, Record
 from minigames.sim.calls import available
+from minigames.sim.combat import fights_on_its_own
 from minigames.sim.selection import is_idle_worker
 from minigames.sim.stamps import is_on_screen, is_visible
 from minigames.sim.state import ATTACK_MOVE, BUILD, GATHER, HOLD, MOVE, PATROL, alive, slot_of
@@ -32,6 +33,7 @@ def _see(game: Record, unit: Record, seen: Record) -> None:
     if STATS[unit.kind].alliance == OWN:
         seen.cooldown = int(max(unit.cooldown, 0))
         seen.orders, seen.harvesters = unit.order_count + unit.queued, unit.harvesters
+        seen.orders += fights_on_its_own(unit)
         if unit.order_count > 0 and unit.orders[0].verb >= GATHER:
             seen.task = GATHERING if unit.orders[0].verb == GATHER else BUILDING
 

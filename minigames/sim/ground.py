@@ -6,6 +6,7 @@ import numpy as np
 
 from minigames.compiled import helper
 from minigames.records import Record
+from minigames.sim import refusals
 from minigames.sim.state import has_cell, spawn
 from minigames.spec.geometry import clamp, length
 from minigames.units import COMMAND_CENTER, FIELD, GEYSER, STATS
@@ -48,22 +49,21 @@ def snap(kind: int, x: float, y: float) -> tuple[float, float]:
 
 
 @helper
-def fits(game: Record, units: np.ndarray, kind: int, x: float, y: float) -> bool:
-    half = STATS[kind].width / 2
-    if not (
-        game.left + half <= x <= game.right - half and game.bottom + half <= y <= game.top - half
-    ):
-        return False
+def footprint_refusal(game: Record, units: np.ndarray, kind: int, x: float, y: float) -> int:
+    """A building may overhang the playable area, if its centre is inside."""
+    if not (game.left <= x <= game.right and game.bottom <= y <= game.top):
+        return refusals.CANNOT_PLACE
+    half, refusal = STATS[kind].width / 2, refusals.ACCEPTED
     for other in units[: game.used]:
         stats = STATS[other.kind]
         across = abs(other.x - x) - half - stats.width / 2
         down = abs(other.y - y) - half - stats.height / 2
         if stats.width > 0 and across < 0 and down < 0:
-            return False
+            return refusals.CANNOT_PLACE
         crowds = max(across, down) < _RESOURCE_CLEARANCE and min(across, down) < 2
         if crowds and kind == COMMAND_CENTER and other.kind in (FIELD, GEYSER):
-            return False
-    return True
+            refusal = refusals.TOO_NEAR_RESOURCES
+    return refusal
 
 
 @helper

@@ -5,6 +5,7 @@ import numpy as np
 from minigames.compiled import helper
 from minigames.records import Record
 from minigames.sim.ground import block_footprints, doorstep
+from minigames.sim.ledger import earn
 from minigames.sim.movement import walk
 from minigames.sim.queue import finish_order
 from minigames.sim.state import GATHER, alive, distance, remove, slot_of
@@ -12,7 +13,7 @@ from minigames.units import COMMAND_CENTER, FIELD, REFINERY
 
 GOING, WAITING, MINING, PAUSING, RETURNING, TURNING = range(6)
 
-_MINERAL_LOAD, _MINERAL_LOOPS, _PAUSE_LOOPS = 5, 45, 8
+_MINERAL_LOAD, _PAUSE_LOOPS = 5, 8
 _GAS_LOAD, _GAS_LOOPS = 4, 32
 _TURN_LOOPS = 2  # Lost in turning round, at either end.
 _SEARCH_RADIUS = 10
@@ -76,7 +77,7 @@ def _queue_at(game: Record, units: np.ndarray, worker: Record, source: Record) -
     elif not _is_taken(units, source):
         if source.unbuilt == 0:
             source.user, worker.stage, worker.hidden = worker.tag, MINING, source.kind == REFINERY
-            worker.timer = _GAS_LOOPS if worker.hidden else _MINERAL_LOOPS
+            worker.timer = _GAS_LOOPS if worker.hidden else int(game.physics.mining_loops)
     elif worker.stage == GOING:
         worker.stage = WAITING
         if source.kind == FIELD:
@@ -100,12 +101,7 @@ def _load(game: Record, units: np.ndarray, worker: Record, source: Record) -> No
 
 @helper
 def _deliver(game: Record, worker: Record) -> None:
-    if worker.cargo_is_gas:
-        game.gas += worker.cargo
-        game.mined_gas += worker.cargo
-    else:
-        game.minerals += worker.cargo
-        game.mined_minerals += worker.cargo
+    earn(game, worker.cargo, worker.cargo_is_gas)
     worker.cargo, worker.stage, worker.timer = 0, TURNING, _TURN_LOOPS
     if worker.order_count > 1:
         finish_order(worker)

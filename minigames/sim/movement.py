@@ -7,6 +7,7 @@ import numpy as np
 from minigames.compiled import helper
 from minigames.records import Record
 from minigames.sim.state import place
+from minigames.sim.stats import speed_of
 from minigames.spec import rng
 from minigames.spec.geometry import length
 from minigames.units import LOOPS_PER_SECOND, SCV, STATS
@@ -24,7 +25,7 @@ def walk(game: Record, unit: Record, x: float, y: float) -> bool:
     remaining = length(x - unit.x, y - unit.y)
     if remaining < 1e-4 or (unit.bumped and remaining < _CROWDED_ARRIVAL):
         return True
-    stride = STATS[unit.kind].speed * game.physics.speed
+    stride = speed_of(game, unit.kind)
     if unit.kind == SCV:
         braking = math.sqrt(2 * _SCV_ACCELERATION * remaining)
         stride = min(stride, unit.speed + _SCV_ACCELERATION, braking)

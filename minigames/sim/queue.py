@@ -2,8 +2,8 @@
 
 from minigames.compiled import helper
 from minigames.records import Record
+from minigames.sim.ledger import refund
 from minigames.sim.state import BUILD, HOLD, IDLE, QUEUE_LENGTH
-from minigames.units import STATS
 
 
 @helper
@@ -28,7 +28,7 @@ def drop_orders(game: Record, unit: Record) -> None:
     """A building is paid for when ordered, so one not yet begun is refunded."""
     for i in range(unit.order_count):
         if unit.orders[i].verb == BUILD:
-            game.minerals += STATS[unit.orders[i].target].cost
+            refund(game, unit.orders[i].target)
     unit.order_count = 0
     _begin(unit)
 

@@ -49,9 +49,16 @@ def _keep_selection(game: Record, units: np.ndarray, add: bool) -> None:
 
 
 @helper
+def _miss(game: Record, units: np.ndarray, add: bool) -> None:
+    if not add and not game.physics.missed_click_keeps_selection:
+        _keep_selection(game, units, False)
+
+
+@helper
 def _select_point(game: Record, units: np.ndarray, call: Record) -> None:
     slot = unit_under(game, units, call.x, call.y, False)
     if slot < 0:
+        _miss(game, units, call.mode in (fn.POINT_TOGGLE, fn.POINT_ADD_TYPE))
         return
     clicked = units[slot]
     own = STATS[clicked.kind].alliance == OWN
@@ -59,7 +66,9 @@ def _select_point(game: Record, units: np.ndarray, call: Record) -> None:
     clicked.selected = not clicked.selected
     if own and call.mode >= fn.POINT_TYPE:
         for unit in units[: game.used]:
-            unit.selected |= unit.kind == clicked.kind and is_on_screen(game.camera, unit)
+            same_stage = (unit.unbuilt > 0) == (clicked.unbuilt > 0)
+            if same_stage or game.physics.select_type_takes_unfinished:
+                unit.selected |= unit.kind == clicked.kind and is_on_screen(game.camera, unit)
 
 
 @helper
@@ -82,6 +91,8 @@ def _select_rect(game: Record, units: np.ndarray, call: Record) -> None:
         _keep_selection(game, units, call.mode == fn.ADD)
         for unit in units[: game.used]:
             unit.selected |= _rank_in_box(game, unit, call) == best
+    else:
+        _miss(game, units, call.mode == fn.ADD)
 
 
 @helper
@@ -144,7 +155,6 @@ def select_army(game: Record, units: np.ndarray, add: bool) -> None:
 
 @helper
 def select(game: Record, units: np.ndarray, call: Record) -> None:
-    """A selection that catches nothing leaves the old one."""
     if call.function == fn.SELECT_POINT:
         _select_point(game, units, call)
     elif call.function == fn.SELECT_RECT:

@@ -1,39 +1,32 @@
 """A simulated game: one GAME record and an array of UNIT records, and how units come and go."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from minigames.compiled import helper
 from minigames.records import Record, record
 from minigames.spec import rng
 from minigames.spec.geometry import MAP_SIZE, VIEW, clamp, length
-from minigames.units import NONE, SHARD_REACH, STATS
+from minigames.spec.physics import Physics
+from minigames.units import NONE, STATS
 
 # Raise this with any change to the rules or the records below: saved games then start afresh.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 SLOTS = 256
 QUEUE_LENGTH = 32
 SCAN_PERIOD = 8
+INCOME_BINS = 15  # Game seconds over which the collection rate is taken.
 
 # What an order tells a unit to do.
 IDLE, MOVE, FOLLOW, ATTACK, ATTACK_MOVE, PATROL, HOLD, GATHER, BUILD, CONSTRUCT = range(10)
 
-
-class Physics(NamedTuple):
-    """The less certain numbers, which benchmarks vary. The last three are factors."""
-
-    shard_reach: float = SHARD_REACH
-    shard_delay: float = 2
-    speed: float = 1
-    weapon_period: float = 1
-    enemy_scan_range: float = 1
-
-
 # `target` is a unit's tag, or for BUILD the kind of building.
 ORDER = record(verb="i4", target="i4", x="f4", y="f4")
 MISSILE = record(due="i4", source="i4", target="i4", damage="f4")
+FAILURE = record(
+    tag="i4", product="i4", refusal="i4"
+)  # A builder, what it was to build and why not.
+_BY_KIND = (len(STATS),)
 
 UNIT = record(
     kind="i1",
@@ -92,7 +85,8 @@ GAME = record(
     loops="i4",
     score="i4",
     ended="?",
-    fog="?",
+    fog="?",  # The map has fog, and a free camera.
+    fog_disabled="?",
     has_economy="?",
     workers_obey="?",  # BuildMarines takes the SCVs' move, stop and attack buttons away.
     wounded="?",  # Somebody was hit in this loop.
@@ -109,11 +103,26 @@ GAME = record(
     gas="i4",
     mined_minerals="i4",
     mined_gas="i4",
-    trained_marines="i4",
     supply_used="i4",
     supply_cap="i4",
-    living=("i2", (len(STATS),)),  # By kind.
-    killed=("i2", (len(STATS),)),
+    living=("i2", _BY_KIND),
+    killed=("i2", _BY_KIND),  # Either side's deaths, whatever the cause.
+    # For the score's details. Nothing of the player's heals on these maps.
+    friendly_kills=("i2", _BY_KIND),
+    self_destructed="i4",  # Banelings that reached a victim.
+    completed=("i2", _BY_KIND),  # Trained or built, beyond what the map gave.
+    training=("i2", _BY_KIND),  # Begun, and so taking supply.
+    spent=("i4", _BY_KIND),  # Minerals, less refunds.
+    damage_dealt="f4",
+    damage_taken="f4",
+    idle_worker_loops="i4",  # Summed over SCVs.
+    idle_production_loops="i4",  # Summed over finished Command Centers and barracks.
+    recent_minerals=("i2", (INCOME_BINS,)),
+    recent_gas=("i2", (INCOME_BINS,)),
+    # See refusals.py.
+    refusal="i4",
+    failure_count="i4",
+    failures=(FAILURE, (8,)),
     scans=("i4", (SCAN_PERIOD,)),  # Sets of slots by loop, for the rules to schedule work.
     removals=("i4", (SCAN_PERIOD,)),
     mobile=("u1", (SLOTS,)),  # The slots of the units that can walk.

@@ -15,7 +15,9 @@ _EXTRA_SIGHT = 1.0  # A real frame's vision is about 20 cells across, for a sigh
 def look_around(game: Record, units: np.ndarray) -> None:
     bottom, top = int(game.bottom), int(game.top)
     for row in range(bottom, top):
-        game.visible[row] = 0
+        whole_row = (1 << int(game.right)) - (1 << int(game.left))
+        game.visible[row] = whole_row if game.fog_disabled else 0
+        game.explored[row] |= game.visible[row]
     for i in range(game.mobile_count):
         unit = units[game.mobile[i]]
         if STATS[unit.kind].alliance != OWN:

@@ -4,18 +4,17 @@ import numpy as np
 
 from minigames.compiled import helper
 from minigames.records import Record
-from minigames.sim import mining, state
-from minigames.sim.economy import can_found, free_geyser
-from minigames.sim.ground import snap
+from minigames.sim import ledger, mining, refusals, state
+from minigames.sim.economy import site_for, site_refusal, trainee_of
 from minigames.sim.queue import add_order, drop_orders
 from minigames.sim.state import alive, slot_of
+from minigames.sim.stats import cost_of
 from minigames.spec import functions as fn
 from minigames.units import (
     BARRACKS,
     COMMAND_CENTER,
     DEPOT,
     FIELD,
-    MARINE,
     OWN,
     REFINERY,
     SCV,
@@ -27,12 +26,13 @@ _RALLYING = fn.function_set(fn.RALLY_SCREEN, fn.RALLY_MINIMAP, fn.SMART_SCREEN, 
 
 
 @helper
-def _if_affordable(game: Record, function: int) -> int:
-    return fn.BIT[function] if game.minerals >= STATS[fn.PRODUCT[function]].cost else 0
+def _if_affordable(game: Record, function: int, minerals: int) -> int:
+    return fn.BIT[function] if minerals >= cost_of(game, fn.PRODUCT[function]) else 0
 
 
 @helper
-def work_available(game: Record, units: np.ndarray) -> int:
+def work_available(game: Record, units: np.ndarray, minerals: int) -> int:
+    """What the selection would offer with that many minerals in hand."""
     offered, has_depot, selected, training = 0, False, 0, False
     for unit in units[: game.used]:
         has_depot |= unit.kind == DEPOT and unit.unbuilt == 0
@@ -43,21 +43,33 @@ def work_available(game: Record, units: np.ndarray) -> int:
         if unit.kind == SCV:
             offered |= fn.BIT[fn.GATHER] | (fn.BIT[fn.RETURN_CARGO] if unit.cargo else 0)
         elif unit.kind == COMMAND_CENTER:
-            offered |= _RALLYING | _if_affordable(game, fn.TRAIN_SCV)
+            offered |= _RALLYING | _if_affordable(game, fn.TRAIN_SCV, minerals)
         elif unit.kind == BARRACKS:
-            offered |= _if_affordable(game, fn.TRAIN_MARINE)
+            offered |= _if_affordable(game, fn.TRAIN_MARINE, minerals)
     if selected > 1:
         offered |= fn.BIT[fn.SELECT_UNIT]
     elif training:
         offered |= fn.BIT[fn.CANCEL_QUEUED]
     if offered & fn.BIT[fn.GATHER]:
-        offered |= _if_affordable(game, fn.BUILD_DEPOT)
+        offered |= _if_affordable(game, fn.BUILD_DEPOT, minerals)
         if has_depot:
-            offered |= _if_affordable(game, fn.BUILD_BARRACKS)
+            offered |= _if_affordable(game, fn.BUILD_BARRACKS, minerals)
         if game.workers_obey:
-            offered |= _if_affordable(game, fn.BUILD_REFINERY)
-            offered |= _if_affordable(game, fn.BUILD_COMMAND_CENTER)
+            offered |= _if_affordable(game, fn.BUILD_REFINERY, minerals)
+            offered |= _if_affordable(game, fn.BUILD_COMMAND_CENTER, minerals)
     return offered
+
+
+@helper
+def why_unavailable(game: Record, units: np.ndarray, function: int) -> int:
+    if not game.has_economy:
+        return refusals.NOT_AVAILABLE
+    if_rich = work_available(game, units, cost_of(game, fn.PRODUCT[function]))
+    if if_rich & fn.BIT[function]:
+        return refusals.NOT_ENOUGH_MINERALS
+    if function == fn.BUILD_BARRACKS and if_rich & fn.BIT[fn.GATHER]:
+        return refusals.NEEDS_DEPOT
+    return refusals.NOT_AVAILABLE
 
 
 @helper
@@ -70,7 +82,9 @@ def _train(game: Record, units: np.ndarray, kind: int) -> None:
             shortest, chosen = unit.queued, slot
     if chosen >= 0:
         units[chosen].queued += 1
-        game.minerals -= STATS[kind].cost
+        ledger.pay(game, kind)
+    else:
+        game.refusal = refusals.QUEUE_FULL
 
 
 @helper
@@ -80,15 +94,15 @@ def cancel_queued(game: Record, units: np.ndarray, place: int) -> None:
         if unit.selected and place < unit.queued and game.workers_obey:
             unit.queued -= 1
             unit.timer *= place > 0
-            game.minerals += STATS[SCV if unit.kind == COMMAND_CENTER else MARINE].cost
+            ledger.refund(game, trainee_of(unit.kind))
 
 
 @helper
 def _build(game: Record, units: np.ndarray, kind: int, queued: bool, x: float, y: float) -> None:
     """The nearest selected SCV goes, and one that is not building yet if there is one."""
-    geyser = free_geyser(game, units, x, y) if kind == REFINERY else -1
-    x, y = (units[geyser].x + 0.0, units[geyser].y + 0.0) if geyser >= 0 else snap(kind, x, y)
-    if not can_found(game, units, kind, x, y):
+    x, y = site_for(game, units, kind, x, y)
+    game.refusal = site_refusal(game, units, kind, x, y)
+    if game.refusal:
         return
     lowest, worker = np.inf, units[0]
     for unit in units[: game.used]:
@@ -98,7 +112,9 @@ def _build(game: Record, units: np.ndarray, kind: int, queued: bool, x: float, y
     if not queued:
         drop_orders(game, worker)
     if add_order(worker, state.BUILD, kind, x, y):
-        game.minerals -= STATS[kind].cost
+        ledger.pay(game, kind)
+    else:
+        game.refusal = refusals.QUEUE_FULL
 
 
 @helper
@@ -137,6 +153,8 @@ def work_command(
     sent_to_work = (verb != state.IDLE and smart) or (
         function == fn.GATHER and verb == state.GATHER
     )
+    if function == fn.GATHER and not sent_to_work:
+        game.refusal = refusals.BAD_TARGET
     for unit in units[: game.used]:
         if not unit.selected:
             continue

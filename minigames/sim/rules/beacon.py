@@ -9,7 +9,6 @@ from minigames.spec import rng
 from minigames.spec.geometry import length
 from minigames.units import BEACON, MARINE
 
-_HIT_DISTANCE = 1.25
 _MARINE_CLEARANCE = 5
 _CENTRE_CLEARANCE = 4
 
@@ -34,6 +33,6 @@ def begin(game: Record, units: np.ndarray) -> None:
 @helper
 def after_loop(game: Record, units: np.ndarray) -> None:
     marine, beacon = units[0], units[1]
-    if distance(marine, beacon) <= _HIT_DISTANCE:
+    if distance(marine, beacon) <= game.physics.beacon_reach:
         game.score += 1
         _move_beacon(game, marine, beacon)
