@@ -1,5 +1,7 @@
 """The controller and the Gymnasium interfaces."""
 
+import contextlib
+
 import gymnasium
 import numpy as np
 import pytest
@@ -88,7 +90,7 @@ def test_slots_scan_phases_and_places_within_a_pixel_stay_hidden(seed):
     assert same_arrays(before, observed(scene))
 
 
-def test_a_row_selects_its_marine_first_and_only_then_reads_its_target():
+def test_a_base_action_selects_its_marine_first_and_only_then_reads_its_target():
     env = MinigameVectorEnv("CollectMineralShards")
     observation, _ = env.reset(seed=0)
     assert observation["selects"].tolist() == [[1, 1, 0, 0, 0]]
@@ -150,13 +152,86 @@ def test_rewards_add_up_to_the_score_but_for_the_first_step():
 
 
 @pytest.mark.parametrize(
-    "action", [[[5, 0, 0]], [[0, 1024, 0]], [[0, 0, -1]], [[0.0, 0, 0]], [0, 0, 0]]
+    "action", [[[5, 0, 0]], [[0, 1024, 0]], [[0, 0, -1]], [[0.0, 0, 0]], [0, 0, 0], [[0], 0]]
 )
 def test_bad_actions_are_refused(action):
     env = MinigameVectorEnv("CollectMineralShards")
     env.reset(seed=0)
     with pytest.raises(UserError, match="ction"):
         env.step(action)
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+@pytest.mark.parametrize(
+    ("given_arguments", "cause"),
+    [
+        ({"layers": 64}, "layers must be True or False"),
+        ({"step_mul": 2.5}, "step_mul must be a whole number"),
+        ({"step_mul": "8"}, "step_mul must be a whole number"),
+        ({"step_mul": 10**30}, "step_mul must be a whole number"),
+        ({"num_envs": 0}, "num_envs"),
+        ({"stepmul": 4}, "Unknown argument 'stepmul'"),
+        ({"games": 4}, "Unknown argument 'games'"),
+        ({"backend": "real"}, "Unknown backend"),
+        ({"render_mode": "human"}, "render_mode must be None"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*render_mode")
+def test_bad_arguments_are_named(make, given_arguments, cause):
+    with pytest.raises(UserError, match=cause):
+        make("sc2/MoveToBeacon-v0", **given_arguments)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"reset_mask": [1, 0]}, "must be booleans"),
+        ({"reset_mask": [True]}, r"shape \(2,\)"),
+        ({"reset_mask": [True, False]}, "every game once"),
+        ({"seeds": [0.5, 1]}, "must be integers"),
+        ({"seeds": [-1, 1]}, "from 0"),
+        ({"mask": [True, True]}, "Unknown reset option 'mask'"),
+    ],
+)
+def test_bad_reset_options_are_named(options, cause):
+    with pytest.raises(UserError, match=cause):
+        MinigameVectorEnv("CollectMineralShards", 2).reset(options=options)
+
+
+@pytest.mark.parametrize("seed", [None, 5])
+def test_a_reset_mask_leaves_the_other_games_as_they_were(seed):
+    env, twin = (MinigameVectorEnv("CollectMineralShards", 3) for _ in range(2))
+    for games in (env, twin):
+        list(random_play(games, 10))
+    mask = np.array([False, True, False])
+    observation, _ = env.reset(seed=seed, options={"reset_mask": mask})
+    assert rows_of(observation["player"], PLAYER)["loop"].tolist() == [80, 0, 80]
+    assert ((env.episode_seeds != twin.episode_seeds) == mask).all()
+    ours, theirs = (games.step([[0, 70, 0]] * 3)[0] for games in (env, twin))
+    assert all((ours[name][~mask] == theirs[name][~mask]).all() for name in ours)
+
+
+def test_one_game_reports_what_a_batch_of_one_does():
+    one = gymnasium.make("sc2/MoveToBeacon-v0", render_mode=None, step_mul=640)
+    batch = gymnasium.make_vec("sc2/MoveToBeacon-v0", render_mode=None, step_mul=640)
+    one.reset(seed=0)
+    batch.reset(seed=0)
+    for function in (fn.SELECT_ARMY, fn.MOVE_SCREEN, fn.MOVE_SCREEN):
+        info, infos = one.step([0, 70, 0])[-1], batch.step([[0, 70, 0]])[-1]
+        assert info["call"] == infos["call"][0] and info["call"]["function"] == function
+    assert info["score"] == infos["final_info"]["score"][0]
+
+
+@pytest.mark.filterwarnings("ignore")  # Gymnasium logs the worker's error before raising it.
+def test_gymnasiums_own_processes_run_the_simulator_and_explain_the_real_game(game):
+    def reset(backend):
+        games = gymnasium.make_vec("minigames:sc2/MoveToBeacon-v0", 1, "async", backend=backend)
+        with contextlib.closing(games):
+            return games.reset(seed=0)[0]
+
+    assert same_arrays(reset("sim"), MinigameVectorEnv("MoveToBeacon").reset(seed=0)[0])
+    with pytest.raises(UserError, match="Use make_vec without"):
+        reset("sc2")
 
 
 @given(seed=st.integers(0, 2**32 - 1), episodes=st.integers(0, 10**9))

@@ -3,9 +3,10 @@
 from typing import Any
 
 import gymnasium
-import numpy as np
 
+from minigames.envs import arguments, spaces
 from minigames.envs.vector import Info, MinigameVectorEnv
+from minigames.errors import UserError
 from minigames.records import Observation
 
 
@@ -17,9 +18,12 @@ class MinigameEnv(gymnasium.Env):
     """Takes the arguments of MinigameVectorEnv, less `num_envs`."""
 
     def __init__(self, map_name: str = "CollectMineralShards", **options: Any) -> None:
+        if "num_envs" in options:
+            raise UserError("num_envs is for gymnasium.make_vec. gymnasium.make gives one game.")
         self._games = MinigameVectorEnv(map_name, 1, **options)
         self.action_space = self._games.single_action_space
         self.observation_space = self._games.single_observation_space
+        self._limits = spaces.action_space(self._games.map).nvec
         self._next_episode: Observation | None = None  # Begun by the step that ended the last.
 
     def reset(
@@ -32,16 +36,14 @@ class MinigameEnv(gymnasium.Env):
         return _only(observation), {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
-        observation, rewards, terminated, truncated, info = self._games.step(
-            np.asarray(action)[None]
-        )
-        outcome = float(rewards[0]), bool(terminated[0]), bool(truncated[0])
-        ours = {"targets_used": info["targets_used"][0]}
-        if "final_obs" not in info:
-            self._next_episode = None
-            return _only(observation), *outcome, ours
-        self._next_episode = observation
-        return info["final_obs"][0], *outcome, ours | {"score": int(info["final_info"]["score"][0])}
+        batch = arguments.actions(action, (3,), self._limits)[None]
+        observations, rewards, terminated, truncated, infos = self._games.step(batch)
+        info = {name: infos[name][0] for name in ("call", "targets_used")}
+        observation, self._next_episode = _only(observations), None
+        if "final_obs" in infos:
+            observation, self._next_episode = infos["final_obs"][0], observations
+            info["score"] = int(infos["final_info"]["score"][0])
+        return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
 
     def close(self) -> None:
         self._games.close()

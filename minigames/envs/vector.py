@@ -1,5 +1,6 @@
 """A batch of games on either backend, as a Gymnasium vector environment."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,9 @@ from gymnasium.vector.utils import batch_space
 
 from minigames.backends import open_backend
 from minigames.control.controller import Controller
-from minigames.envs import spaces
+from minigames.envs import arguments, spaces
 from minigames.errors import UserError
-from minigames.records import Arrays, Observation
+from minigames.records import Arrays, Backend, Observation
 from minigames.spec import seeds
 from minigames.spec.maps import find_map
 
@@ -33,19 +34,19 @@ class MinigameVectorEnv(VectorEnv):
         backend: str = "sim",
         step_mul: int = 8,
         layers: bool = False,
+        render_mode: None = None,
         **backend_options: Any,
     ) -> None:
-        if num_envs < 1 or step_mul < 1:
-            raise UserError("num_envs and step_mul must be at least 1.")
-        self.map = find_map(map_name)
-        self.num_envs, self.step_mul = num_envs, step_mul
+        arguments.check_display(layers, render_mode)
+        self.map = find_map(str(map_name))
+        self.num_envs = num_envs = arguments.count("num_envs", num_envs)
+        self.step_mul = arguments.count("step_mul", step_mul)
         self.single_action_space = spaces.action_space(self.map)
         self.single_observation_space = spaces.observation_space(self.map, layers)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.backend = open_backend(
-            backend, self.map, num_envs, step_mul, layers, **backend_options
-        )
+        self.backend = self._open(backend, bool(layers), backend_options)
+        self._backend_name = backend
         self.controller = Controller(self.map, num_envs)
         self.episode_seeds = np.zeros(num_envs, np.int64)
         self._limits = spaces.action_space(self.map).nvec
@@ -56,21 +57,28 @@ class MinigameVectorEnv(VectorEnv):
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
-        """`options["seeds"]` gives each game's first episode seed outright."""
+        """`options["reset_mask"]` [B] picks the games, and `options["seeds"]` [B] their seeds."""
+        which, first = arguments.reset_options(options or {}, self.num_envs)
+        # Checked here because Gymnasium passes on a worker's errors only once it is running.
+        arguments.check_process(self._backend_name)
+        if not (self._started or which.all()):
+            raise UserError("Reset every game once before using reset_mask.")
         super().reset(seed=seed)
-        if options and "seeds" in options:
-            self.episode_seeds[:] = options["seeds"]
-        else:
+        if first is None and seed is None and not which.all():
+            return self.abandon(which), {}  # A new seed would make the real game launch again.
+        if first is None:
             drawn = int(self.np_random.integers(1 << 30))
-            self.episode_seeds[:] = seeds.first_seeds(seeds.Purpose.TRAINING, drawn, self.num_envs)
-        self._start(self._all)
+            first = seeds.first_seeds(seeds.Purpose.TRAINING, drawn, self.num_envs)
+        self.episode_seeds[which] = first[which]
+        self._start(which)
         self._started = True
         return self.observation(), {}
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
         if not self._started:
             raise UserError("Call reset() before step().")
-        calls, used = self.controller.decide(self._checked(actions))
+        checked = arguments.actions(actions, (self.num_envs, 3), self._limits)
+        calls, used = self.controller.decide(checked)
         self.backend.step(calls)
         frames = self.backend.frames
         self.controller.observe(frames, self._all, fresh=False)
@@ -114,18 +122,21 @@ class MinigameVectorEnv(VectorEnv):
     def close_extras(self, **_: Any) -> None:
         self.backend.close()
 
+    def _open(self, name: str, layers: bool, options: Info) -> Backend:
+        try:
+            return open_backend(name, self.map, self.num_envs, self.step_mul, layers, **options)
+        except TypeError as error:  # Only the backend knows its own options.
+            keyword = re.search(r"argument '(\w+)'", str(error))
+            if not keyword or keyword[1] not in options:
+                raise
+            raise UserError(
+                f"Unknown argument {keyword[1]!r} for the {name} backend. An environment takes"
+                " backend, step_mul and layers."
+            ) from None
+
     def _start(self, which: np.ndarray) -> None:
         self.backend.start(which, self.episode_seeds)
         self.controller.observe(self.backend.frames, which, fresh=True)
-
-    def _checked(self, actions: Any) -> np.ndarray:
-        """Compiled code checks no bounds, and pysc2 lets a target past the screen through."""
-        given = np.asarray(actions)
-        if given.shape != (self.num_envs, 3) or given.dtype.kind not in "iu":
-            raise UserError(f"Actions must be integers of shape ({self.num_envs}, 3).")
-        if given.min() < 0 or (given >= self._limits).any():
-            raise UserError(f"An action must be at least 0 and below {self._limits.tolist()}.")
-        return np.ascontiguousarray(given, np.int32)
 
     def _final_info(self, observation: Observation, done: np.ndarray) -> Info:
         final = np.full(self.num_envs, None, object)

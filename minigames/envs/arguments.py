@@ -1,0 +1,64 @@
+"""Checks what callers give an environment. Compiled code checks nothing, not even bounds."""
+
+import multiprocessing
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from minigames.errors import UserError
+
+_RESET_OPTIONS = ("reset_mask", "seeds")
+
+
+def count(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 < int(value) < 2**31:
+        raise UserError(f"{name} must be a whole number from 1 to {2**31 - 1}, not {value!r}.")
+    return int(value)
+
+
+def check_display(layers: Any, render_mode: Any) -> None:
+    if not isinstance(layers, bool | np.bool_):
+        raise UserError(f"layers must be True or False, not {layers!r}. Layers are always 32x32.")
+    if render_mode is not None:
+        raise UserError(f"render_mode must be None, not {render_mode!r}. enjoy.py draws the games.")
+
+
+def check_process(backend: str) -> None:
+    """Python lets a daemonic process start no others, and each real game needs one."""
+    if backend == "sc2" and multiprocessing.current_process().daemon:
+        raise UserError(
+            'backend="sc2" cannot run in a daemonic process, as with vectorization_mode="async".'
+            " Use make_vec without that argument: each game already has a process of its own."
+        )
+
+
+def _array(value: Any, shape: tuple[int, ...], kinds: str, rule: str) -> np.ndarray:
+    try:
+        array = np.asarray(value)
+    except ValueError:  # Rows of different lengths.
+        raise UserError(f"{rule} of shape {shape}.") from None
+    if array.shape != shape or array.dtype.kind not in kinds:
+        raise UserError(f"{rule} of shape {shape}, not {array.dtype} of shape {array.shape}.")
+    return array
+
+
+def actions(value: Any, shape: tuple[int, ...], limits: np.ndarray) -> np.ndarray:
+    given = _array(value, shape, "iu", "Actions must be integers")
+    if given.min() < 0 or (given >= limits).any():
+        raise UserError(f"An action must be at least 0 and below {limits.tolist()}.")
+    return np.ascontiguousarray(given, np.int32)
+
+
+def reset_options(options: dict[str, Any], games: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """Which games to reset [B], and their episode seeds [B] if those are given."""
+    if unknown := [name for name in options if name not in _RESET_OPTIONS]:
+        raise UserError(f"Unknown reset option {unknown[0]!r}. The options are {_RESET_OPTIONS}.")
+    mask = options.get("reset_mask", np.ones(games, bool))
+    which = _array(mask, (games,), "b", "reset_mask must be booleans").copy()
+    if "seeds" not in options:
+        return which, None
+    seeds = _array(options["seeds"], (games,), "iu", "seeds must be integers")
+    if seeds.min() < 0 or seeds.max() >= 2**32:
+        raise UserError(f"seeds must be from 0 to {2**32 - 1}.")
+    return which, seeds
