@@ -9,14 +9,16 @@ import pygame
 
 from common.evaluation.replay import HEAT_LEVELS, Track
 from minigames.records import SIZE
-from minigames.units import ENEMY, NEUTRAL, OWN
+from minigames.spec.geometry import CAMERA_WIDTH, MAP_SIZE
+from minigames.units import OWN
 from viewer import paint
+from viewer.figures import draw_units
 from viewer.moment import Moment
 from viewer.paint import Point, blend, stroke
-from viewer.sprites import DIRECTIONS, TURNING, sprite
+from viewer.sprites import TURNING
 
 _MARGIN = 0.6  # World units round the playable area.
-_CAMERA_WIDTH, _MAP_SIZE = 24, 64
+_FOG_LIGHT = np.array([70, 150, 255], np.uint8)  # Unexplored, seen before, visible.
 _TRAIL_LOOPS = 80
 _MOST_TRAILED = 16  # More units' trails and orders would hide the game.
 
@@ -54,10 +56,8 @@ class Board:
         if not self._backdrop or self._backdrop[0] != key:
             self._backdrop = key, self._draw_backdrop(moment, overlays.heat)
         view = self._backdrop[1].copy()
-        kinds = [self._track.unit_types[int(kind)] for kind in moment.units["kind"]]
-        walkers = moment.units[
-            [kind["alliance"] == OWN and kind["name"] in TURNING for kind in kinds]
-        ]
+        walking = [kind["alliance"] == OWN and kind["name"] in TURNING for kind in moment.kinds]
+        walkers = moment.units[np.array(walking, bool)]
         if len(walkers) > _MOST_TRAILED:
             walkers = walkers[walkers["selected"] > 0][:_MOST_TRAILED]
         if overlays.trails:
@@ -66,7 +66,8 @@ class Board:
             self._draw_routes(view, moment)
         if overlays.orders:
             self._draw_orders(view, walkers)
-        self._draw_units(view, moment, kinds)
+        places = [self._at(x, y) for x, y in moment.units[["x", "y"]].tolist()]
+        draw_units(view, moment, places, self._scale)
         surface.blit(view, self.rect)
 
     def _at(self, x: float, y: float) -> Point:
@@ -93,25 +94,13 @@ class Board:
         x, y = self._track.camera
         if "visibility" in self._track.arrays:
             player = self._track.players[moment.frame]
-            x, y = player["camera_x"], _MAP_SIZE - player["camera_y"]
-        return self._square(x - _CAMERA_WIDTH / 2, y + _CAMERA_WIDTH / 2, _CAMERA_WIDTH)
+            x, y = player["camera_x"], MAP_SIZE - player["camera_y"]
+        return self._square(x - CAMERA_WIDTH / 2, y + CAMERA_WIDTH / 2, CAMERA_WIDTH)
 
     def _draw_backdrop(self, moment: Moment, heat: bool) -> pygame.Surface:
         arrays, backdrop = self._track.arrays, self._ground.copy()
         if "visibility" in arrays:
-            shade = np.array([70, 150, 255], np.uint8)[
-                np.minimum(arrays["visibility"][moment.frame].T, 2)
-            ]
-            fog = pygame.surfarray.make_surface(np.repeat(shade[..., None], 3, 2))
-            whole = self._square(0, _MAP_SIZE, _MAP_SIZE)
-            backdrop.blit(
-                pygame.transform.smoothscale(fog, whole.size),
-                whole,
-                special_flags=pygame.BLEND_MULT,
-            )
-            pygame.draw.rect(
-                backdrop, blend(paint.FAINT, paint.GROUND, 0.5), self._screen(moment), 1
-            )
+            self._draw_fog(backdrop, moment)
         elif heat and "heat" in arrays:
             screen = self._screen(moment)
             strength = 0.6 * arrays["targets_used"][moment.step, :, None, None]
@@ -120,6 +109,15 @@ class Board:
                 pygame.transform.scale(glow, screen.size), screen, special_flags=pygame.BLEND_ADD
             )
         return backdrop
+
+    def _draw_fog(self, backdrop: pygame.Surface, moment: Moment) -> None:
+        """And the outline of the agent's screen, which moves on a map with fog."""
+        visibility = np.minimum(self._track.arrays["visibility"][moment.frame].T, 2)
+        fog = pygame.surfarray.make_surface(np.repeat(_FOG_LIGHT[visibility][..., None], 3, 2))
+        whole = self._square(0, MAP_SIZE, MAP_SIZE)
+        fog = pygame.transform.smoothscale(fog, whole.size)
+        backdrop.blit(fog, whole, special_flags=pygame.BLEND_MULT)
+        pygame.draw.rect(backdrop, blend(paint.FAINT, paint.GROUND, 0.5), self._screen(moment), 1)
 
     def _draw_trails(self, view: pygame.Surface, moment: Moment, walkers: np.ndarray) -> None:
         paths = {tag: [self._at(x, y)] for tag, x, y in walkers[["tag", "x", "y"]].tolist()}
@@ -130,19 +128,13 @@ class Board:
                     paths[tag].append(self._at(x, y))
         for path in paths.values():
             for age, (start, end) in enumerate(itertools.pairwise(path)):
-                stroke(
-                    view,
-                    blend(paint.OWN, paint.GROUND, 0.35 + 0.65 * age / frames),
-                    start,
-                    end,
-                    self._scale / 12,
-                )
+                colour = blend(paint.OWN, paint.GROUND, 0.35 + 0.65 * age / frames)
+                stroke(view, colour, start, end, self._scale / 12)
 
     def _draw_routes(self, view: pygame.Surface, moment: Moment) -> None:
         screen = self._screen(moment)
-        for start, end in (
-            self._track.part("routes", moment.step) * screen.width / SIZE + screen.topleft
-        ).tolist():
+        legs = self._track.part("routes", moment.step) * screen.width / SIZE + screen.topleft
+        for start, end in legs.tolist():
             stroke(view, blend(paint.PLAN, paint.GROUND, 0.25), start, end, self._scale / 20)
 
     def _draw_orders(self, view: pygame.Surface, walkers: np.ndarray) -> None:
@@ -152,52 +144,3 @@ class Board:
             for start, end in itertools.pairwise(points[: int(unit["orders"]) + 1]):
                 stroke(view, colour, start, end, self._scale / 24)
                 pygame.draw.circle(view, colour, end, max(self._scale / 9, 2))
-
-    def _draw_units(self, view: pygame.Surface, moment: Moment, kinds: list[dict]) -> None:
-        places = {tag: self._at(x, y) for tag, x, y in moment.units[["tag", "x", "y"]].tolist()}
-        layered = sorted(
-            zip(moment.units, kinds, strict=True),
-            key=lambda pair: (pair[1]["name"] in TURNING, pair[1]["alliance"] != NEUTRAL),
-        )
-        for unit, kind in layered:
-            at, radius = places[unit["tag"]], round(kind["radius"] * self._scale)
-            if (
-                unit["cooldown"] > 0
-                and unit["victim"] in places
-                and (moment.loop + unit["tag"]) % 6 < 3
-            ):
-                stroke(
-                    view,
-                    paint.ENEMY if kind["alliance"] == ENEMY else paint.PLAN,
-                    at,
-                    places[unit["victim"]],
-                    0.5,
-                )
-            turn = (
-                round(unit["facing"] / math.tau * DIRECTIONS)
-                % DIRECTIONS
-                * (kind["name"] in TURNING)
-            )
-            images = [sprite(kind["name"], radius, turn)]
-            if unit["selected"]:
-                images.append(
-                    sprite("selection", radius if kind["name"] in TURNING else radius * 2 // 3)
-                )
-            for image in images:
-                view.blit(image, image.get_rect(center=(round(at[0]), round(at[1]))))
-            share = (
-                unit["progress"]
-                if unit["progress"] < 1
-                else unit["health"] / max(kind["health"], 1)
-            )
-            if kind["alliance"] != NEUTRAL and (
-                share < 0.995 or (unit["selected"] and len(places) < 40)
-            ):
-                colour = (
-                    paint.CRYSTAL
-                    if unit["progress"] < 1
-                    else blend(paint.ENEMY, paint.GOOD, min(max(share, 0), 1))
-                )
-                above = radius * (2.3 if kind["name"] in TURNING else 0.7)
-                box = (at[0] - radius, at[1] - above, 2 * radius, max(self._scale / 9, 2))
-                paint.bar(view, box, share, colour, paint.BACKGROUND)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
@@ -11,41 +12,66 @@ from common.runs.metrics import Row
 from common.storage import replacing
 from minigames.spec.maps import find_map
 
+_FEW_POINTS = 30  # Below this each is marked, since a line through one point is invisible.
+_LEAST_SHARE = 0.4  # Of the picture's height that a reference line must leave to the scores.
 
-def draw_curve(path: Path, rows: list[Row], settings: Settings, label: str) -> None:
-    def column(name: str) -> np.ndarray:
-        return np.array([row[name] for row in rows], float)
 
-    figure = Figure(figsize=(7.2, 3.8), layout="constrained")
-    axes = figure.subplots()
-    steps = column("steps")
-    scripting = np.diff(column("script_steps"), prepend=0) > 0
-    series = (
-        ("learner, last 100 episodes", column("a2c_score"), "-", "#1b9e77"),
-        (
-            "script, until it hands over",
-            np.where(scripting, column("script_score"), np.nan),
-            "-",
-            "#e6a012",
-        ),
-        ("validation", column("validation_score"), "o", "#2c6fbb"),
-    )
-    for name, scores, style, colour in series:
-        if np.isfinite(scores).any():
-            axes.plot(steps, scores, style, color=colour, label=name, markersize=4)
+def _column(rows: list[Row], name: str) -> np.ndarray:
+    return np.array([row[name] for row in rows], float)
+
+
+def _plot_scores(axes: Axes, rows: list[Row]) -> np.ndarray:
+    """Returns every score that it drew."""
+    steps, drawn = _column(rows, "steps"), []
+    scripting = np.diff(_column(rows, "script_steps"), prepend=0) > 0
+    script = np.where(scripting, _column(rows, "script_score"), np.nan)
+    for name, scores, colour, dashes in (
+        ("learner, last 100 episodes", _column(rows, "a2c_score"), "#1b9e77", "-"),
+        ("script, until it hands over", script, "#e6a012", "-"),
+        ("validation", _column(rows, "validation_score"), "#2c6fbb", ":"),
+    ):
+        known = np.isfinite(scores)
+        if known.any():
+            style = dashes + "o" * int(known.sum() < _FEW_POINTS)
+            axes.plot(steps[known], scores[known], style, color=colour, label=name, markersize=4)
+            drawn += scores[known].tolist()
+    return np.array(drawn)
+
+
+def _plot_references(axes: Axes, scores: np.ndarray, settings: Settings) -> None:
+    """A published score far above the run's is only named, so that it does not flatten the rest."""
     published = find_map(settings.map).published
-    for name, score, style in (
+    for name, score, dashes in (
         ("GrandMaster", published.grandmaster, "--"),
         ("random", published.random, ":"),
     ):
-        axes.axhline(
-            score, color="grey", linestyle=style, linewidth=1, label=f"{name}, real game ({score})"
+        label = f"{name}, real game ({score})"
+        if scores.size and score > published.random and scores.max() < _LEAST_SHARE * score:
+            axes.plot([], [], " ", label=f"{label}: off the scale")
+        else:
+            axes.axhline(score, color="grey", linestyle=dashes, linewidth=1, label=label)
+
+
+def curve_figure(rows: list[Row], settings: Settings, label: str) -> Figure:
+    figure = Figure(figsize=(7.2, 3.8), layout="constrained")
+    axes = figure.subplots()
+    _plot_references(axes, _plot_scores(axes, rows), settings)
+    steps, seconds = (rows[-1]["steps"] or 0, rows[-1]["seconds"]) if rows else (0, 0)
+    if not any(row["a2c_episodes"] or row["script_episodes"] for row in rows):
+        needed = find_map(settings.map).steps(settings.step_mul) * settings.games
+        note = (
+            f"No training episode has ended yet.\nA full one in each game takes {needed:,} steps."
         )
-    seconds = rows[-1]["seconds"] if rows else 0
+        axes.text(0.5, 0.5, note, color="grey", ha="center", va="center", transform=axes.transAxes)
     axes.set_title(f"{settings.map} ({label}, step_mul {settings.step_mul}, seed {settings.seed})")
-    axes.set(xlabel=f"steps ({seconds:.0f} s in all)", ylabel="score", xlim=(0, None))
+    axes.set(xlabel=f"steps ({seconds:.0f} s in all)", ylabel="score")
+    axes.set_xlim(0, max(1.03 * steps, 10))
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="best", fontsize="small")
+    figure.legend(frameon=False, loc="outside lower center", ncols=3, fontsize="small")
+    return figure
+
+
+def draw_curve(path: Path, rows: list[Row], settings: Settings, label: str) -> None:
     with replacing(path) as partial:
-        figure.savefig(partial, dpi=110)
+        curve_figure(rows, settings, label).savefig(partial, dpi=110)

@@ -1,6 +1,6 @@
 """A track at any instant, between its steps too."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,21 @@ class Moment(NamedTuple):
     def step(self) -> int:
         """The step in progress; at the very end, the last one."""
         return min(self.frame, self.track.steps - 1)
+
+    @property
+    def kinds(self) -> list[dict[str, Any]]:
+        """Each unit's type."""
+        return [self.track.unit_types[int(kind)] for kind in self.units["kind"]]
+
+    @property
+    def ending(self) -> str | None:
+        """Why the episode is over, if it is."""
+        if self.frame < self.track.steps:
+            return None
+        player = self.track.players[-1]
+        if player["loop"] >= self.track.loops:
+            return "time is up"
+        return "the game ended it" if player["army"] or player["workers"] else "every marine died"
 
 
 def last_loop(tracks: list[Track]) -> int:

@@ -8,6 +8,7 @@ from pathlib import Path
 from common.evaluation.replay import Track, save_replay
 from common.storage import replacing
 from minigames.errors import UserError
+from viewer.file_kinds import GAME_REPLAY, REPLAY, check_replaceable
 
 log = logging.getLogger("sc2-a2c")
 
@@ -18,14 +19,19 @@ def check_outputs(video: Path | None, replay: Path | None) -> None:
         from viewer.video import check_video_path
 
         check_video_path(video)
+    if replay:
+        check_replaceable(replay, GAME_REPLAY if is_game_replay(replay) else REPLAY)
+    if video and replay and video.resolve() == replay.resolve():
+        raise UserError(f"--video and --save_replay both name {video}. Give each its own file.")
     for path in filter(None, (video, replay)):
-        if path.is_dir():
-            raise UserError(f"{path} is a folder. Name a file.")
         path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def write_outputs(tracks: list[Track], video: Path | None, replay: Path | None) -> None:
+    if is_game_replay(replay):
+        raise UserError("Only the game writes a .SC2Replay. Use another name.")
     if replay:
+        check_replaceable(replay, REPLAY)  # Again: it may have appeared during the episodes.
         save_replay(replay, tracks)
         log.info("Saved the replay to %s", replay.resolve())
     if video:
@@ -64,6 +70,7 @@ def game_replay_saver(wanted: Path | None, map_name: str) -> Callable[[bytes], N
     def save(data: bytes) -> None:
         path = paths.pop() if paths else _unused(Path("replays"), map_name, ".SC2Replay")
         path.parent.mkdir(exist_ok=True)
+        check_replaceable(path, GAME_REPLAY)
         with replacing(path) as partial:
             partial.write_bytes(data)
         log.info("Saved the game's replay to %s", path.resolve())

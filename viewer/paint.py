@@ -24,6 +24,8 @@ GOOD = (92, 224, 138)
 PLAN = (246, 196, 84)
 TARGETS = ((255, 150, 50), (226, 104, 255))  # xy0 and xy1.
 
+_SMALLEST_TEXT = 6
+
 
 def blend(colour: Colour, other: Colour, share: float) -> Colour:
     red, green, blue = (round(a + (b - a) * share) for a, b in zip(colour, other, strict=True))
@@ -51,10 +53,19 @@ def write(
     size: float,
     colour: Colour = TEXT,
     bold: bool = False,
+    room: float = math.inf,
     **anchor: Point,
 ) -> pygame.Rect:
-    """`anchor` is one of a Rect's points, such as topleft=(0, 0)."""
-    image = _lettering(str(words), max(round(size), 6), colour, bold)
+    """`anchor` is one of a Rect's points, such as topleft=(0, 0).
+
+    The lettering shrinks until it is no wider than `room`.
+    """
+    for points in range(max(round(size), _SMALLEST_TEXT), _SMALLEST_TEXT - 1, -1):
+        image = _lettering(str(words), points, colour, bold)
+        if image.get_width() <= room:
+            break
+    else:
+        image = image.subsurface(0, 0, max(room, 0), image.get_height())
     return surface.blit(image, image.get_rect(**anchor))
 
 

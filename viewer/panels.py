@@ -5,13 +5,12 @@ import pygame
 
 from minigames.records import CALL, SIZE, rows_of
 from minigames.spec import functions as fn
+from minigames.spec.geometry import pixel_of
 from minigames.units import LOOPS_PER_SECOND
 from viewer import paint
 from viewer.board import heat_image
 from viewer.moment import Moment
 from viewer.paint import write
-
-_SELECTIONS = range(fn.SELECT_POINT, fn.SELECT_ARMY + 1)
 
 
 def _clock(loops: float) -> str:
@@ -21,62 +20,79 @@ def _clock(loops: float) -> str:
 def draw_header(surface: pygame.Surface, box: pygame.Rect, moment: Moment) -> None:
     track, em = moment.track, min(box.height / 3.2, box.width / 38)
     player = track.players[moment.frame]
-    write(surface, track.map, 1.3 * em, bold=True, topleft=box.topleft)
-    about = f"{track.agent} · {track.label} · step_mul {track.step_mul}"
-    if player["supply_cap"]:
-        about += f" · {player['minerals']} minerals"
-        about += f" · supply {player['supply_used']}/{player['supply_cap']}"
-    write(surface, about, 0.9 * em, paint.FAINT, topleft=(box.left, box.top + 1.7 * em))
     write(surface, str(player["score"]), 2.4 * em, paint.CRYSTAL, True, topright=box.topright)
     clock = f"{_clock(moment.loop)} / {_clock(track.loops)}"
-    write(surface, clock, 1.1 * em, topright=(box.right - 8 * em, box.top + 0.2 * em))
+    clock_box = write(surface, clock, 1.1 * em, topright=(box.right - 8 * em, box.top + 0.2 * em))
+    room = clock_box.left - box.left - em
+    write(surface, track.map, 1.3 * em, bold=True, room=room, topleft=box.topleft)
+    about = f"{track.agent} · {track.label} · step_mul {track.step_mul}"
+    if player["supply_cap"]:
+        about += f" · {player['minerals']} minerals · {player['gas']} gas"
+        about += f" · supply {player['supply_used']}/{player['supply_cap']}"
+    below = (box.left, box.top + 1.7 * em)
+    write(surface, about, 0.9 * em, paint.FAINT, room=box.width - 7 * em, topleft=below)
+
+
+def draw_ending(surface: pygame.Surface, board: pygame.Rect, ending: str, em: float) -> None:
+    banner = pygame.Rect(0, 0, min(22 * em, board.width), 2.4 * em)
+    banner.midbottom = board.centerx, round(board.bottom - em / 2)
+    pygame.draw.rect(surface, paint.BACKGROUND, banner, border_radius=6)
+    pygame.draw.rect(surface, paint.PLAN, banner, 1, 6)
+    words = f"Episode over: {ending}"
+    write(surface, words, 1.05 * em, paint.PLAN, True, banner.width - em, center=banner.center)
+
+
+def _call_detail(moment: Moment) -> str:
+    track = moment.track
+    call = rows_of(track.arrays["calls"], CALL)[moment.step]
+    if track.arrays["targets_used"][moment.step].any():
+        return f"at ({call['x']}, {call['y']})"
+    # A base action that means to select reads a target, so this selection was the controller's.
+    return "selects first" if fn.is_selection(call["function"]) else ""
 
 
 def draw_actions(surface: pygame.Surface, box: pygame.Rect, moment: Moment, em: float) -> None:
     """One line a base action, with its probability. The one taken is lit."""
     track, step = moment.track, moment.step
-    base, call = track.arrays["actions"][step, 0], rows_of(track.arrays["calls"], CALL)[step]
-    probabilities = (
-        track.arrays["base_probabilities"][step] if "base_probabilities" in track.arrays else None
-    )
-    only_selects = call["function"] in _SELECTIONS and not track.rows[base].startswith("select")
-    detail = "selects first" if only_selects else ""
-    if call["function"] > fn.SELECT_ARMY and call["function"] not in fn.QUICK_COMMANDS:
-        detail = f"at ({call['x']}, {call['y']})"
+    taken = track.arrays["actions"][step, 0]
+    probabilities = track.arrays.get("base_probabilities")
     write(surface, f"STEP {step + 1}", 0.8 * em, paint.FAINT, True, topleft=box.topleft)
-    write(surface, detail, 0.8 * em, paint.GOOD, topright=box.topright)
+    write(surface, _call_detail(moment), 0.8 * em, paint.GOOD, topright=box.topright)
     pitch = min(1.75 * em, (box.height - 1.4 * em) / len(track.rows))
-    for row, name in enumerate(track.rows):
-        line = pygame.Rect(box.left, box.top + 1.4 * em + row * pitch, box.width, pitch * 0.86)
-        share = float(row == base if probabilities is None else probabilities[row])
+    size = min(0.9 * em, 0.66 * pitch)
+    for base, name in enumerate(track.rows):
+        line = pygame.Rect(box.left, box.top + 1.4 * em + base * pitch, box.width, pitch * 0.86)
+        share = float(base == taken if probabilities is None else probabilities[step, base])
         paint.bar(surface, tuple(line), share, paint.blend(paint.OWN, paint.CARD, 0.5), paint.CARD)
-        size, colour = min(0.9 * em, 0.66 * pitch), paint.TEXT if row == base else paint.FAINT
-        write(surface, name, size, colour, midleft=(line.left + em / 2, line.centery))
+        colour, words = paint.TEXT if base == taken else paint.FAINT, line.inflate(-em, 0)
         if probabilities is not None:
-            write(
-                surface, f"{share:.0%}", size, colour, midright=(line.right - em / 2, line.centery)
-            )
-        if row == base:
+            write(surface, f"{share:.0%}", size, colour, midright=words.midright)
+            words.width -= round(3.2 * size)  # Room for "100%".
+        write(surface, name, size, colour, room=words.width, midleft=words.midleft)
+        if base == taken:
             pygame.draw.rect(surface, paint.OWN, line, 1, 4)
 
 
 def draw_targets(surface: pygame.Surface, box: pygame.Rect, moment: Moment, em: float) -> None:
-    """Both 32x32 distributions, and the target that the step used."""
+    """Both 32x32 distributions. One that the step did not read is grey, or blank if none does."""
     arrays = moment.track.arrays
     side = max(int(min((box.width - em) / 2, box.height - 1.3 * em)), 1)
     for head, colour in enumerate(paint.TARGETS):
         square = pygame.Rect(box.left + head * (side + em), box.top + 1.3 * em, side, side)
-        write(surface, f"xy{head}", 0.8 * em, colour, True, topleft=(square.left, box.top))
-        image = heat_image(arrays["heat"][moment.step, head][None], (colour,))
+        used = arrays["targets_used"][:, head]
+        ink = colour if used[moment.step] else paint.FAINT
+        title = f"xy{head}" if used[moment.step] else f"xy{head} not read"
+        write(surface, title, 0.8 * em, ink, True, side, topleft=(square.left, box.top))
         surface.fill(paint.CARD, square)
-        surface.blit(
-            pygame.transform.scale(image, square.size), square, special_flags=pygame.BLEND_ADD
-        )
-        if not arrays["targets_used"][moment.step, head]:
-            continue
-        row, column = divmod(int(arrays["actions"][moment.step, 1 + head]), SIZE)
-        chosen = square.left + (column + 0.5) * side / SIZE, square.top + (row + 0.5) * side / SIZE
-        pygame.draw.circle(surface, paint.TEXT, chosen, side / SIZE + 2, 1)
+        if used.any():
+            glow = colour if used[moment.step] else paint.GRID
+            image = heat_image(arrays["heat"][moment.step, head][None], (glow,))
+            image = pygame.transform.scale(image, square.size)
+            surface.blit(image, square, special_flags=pygame.BLEND_ADD)
+        if used[moment.step]:
+            x, y = pixel_of(int(arrays["actions"][moment.step, 1 + head]))
+            chosen = square.left + (x + 0.5) * side / SIZE, square.top + (y + 0.5) * side / SIZE
+            pygame.draw.circle(surface, paint.TEXT, chosen, side / SIZE + 2, 1)
 
 
 def draw_history(surface: pygame.Surface, box: pygame.Rect, moment: Moment, em: float) -> None:

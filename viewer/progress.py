@@ -105,13 +105,8 @@ def _scores(progress: Progress) -> list[tuple[str, str, float | None]]:
         rows.append(("learner", _score(progress.score, progress), progress.score))
     if settings.num_scripts:
         games = f"{progress.scripted_games} games" if progress.scripted_games else "handed over"
-        rows.append(
-            (
-                "script",
-                f"{_score(progress.script_score, progress)} ({games})",
-                progress.script_score,
-            )
-        )
+        text = f"{_score(progress.script_score, progress)} ({games})"
+        rows.append(("script", text, progress.script_score))
     if progress.best_score is not None:
         rows.append(("best", f"{progress.best_score:.1f}", progress.best_score))
     published = find_map(settings.map).published

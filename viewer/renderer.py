@@ -17,28 +17,33 @@ class _Pane:
 
     def __init__(self, track: Track, box: pygame.Rect) -> None:
         wide = box.width > 1.35 * box.height
-        self._em = em = (
-            min(box.width / 66, box.height / 36) if wide else min(box.width / 38, box.height / 44)
-        )
-        left, top, width, height = map(float, box.inflate(-2 * em, -2 * em))
-        self._header = pygame.Rect(left, top, width, 3.2 * em)
-        top, height = top + 3.6 * em, height - 3.6 * em
-        heat = "heat" in track.arrays
-        if wide:
-            side = 19 * em
-            board = pygame.Rect(left, top, width - side - em, height)
-            x, tall = left + width - side, 11.2 * em * heat
-            listing = min((2.2 + 1.75 * len(track.rows)) * em, height - tall - 4.5 * em)
-            self._targets = pygame.Rect(x, top, side, tall)
-            self._actions = pygame.Rect(x, top + tall, side, listing - 0.8 * em)
-            self._history = pygame.Rect(x, top + tall + listing, side, height - tall - listing)
-        else:
-            board = pygame.Rect(left, top, width, height - 12.6 * em)
-            y, half, tall = top + height - 12 * em, (width - em) / 2, 8.2 * em * heat
-            self._actions = pygame.Rect(left, y, half, 12 * em)
-            self._targets = pygame.Rect(left + half + em, y, half, tall - 0.3 * em)
-            self._history = pygame.Rect(left + half + em, y + tall, half, 12 * em - tall)
-        self._board = Board(track, board)
+        columns, lines = (66, 36) if wide else (38, 44)
+        self._em = em = min(box.width / columns, box.height / lines)
+        inner = box.inflate(-2 * em, -2 * em)
+        self._header = pygame.Rect(inner.left, inner.top, inner.width, 3.2 * em)
+        body = pygame.Rect(inner.left, inner.top + 3.6 * em, inner.width, inner.height - 3.6 * em)
+        place_panels = self._panels_beside if wide else self._panels_below
+        self._board = Board(track, place_panels(track, body))
+
+    def _panels_beside(self, track: Track, body: pygame.Rect) -> pygame.Rect:
+        """Returns the space that is left for the board."""
+        em, (left, top, width, height) = self._em, body
+        side, tall = 19 * em, 11.2 * em * ("heat" in track.arrays)
+        x = left + width - side
+        listing = min((2.2 + 1.75 * len(track.rows)) * em, height - tall - 4.5 * em)
+        self._targets = pygame.Rect(x, top, side, tall)
+        self._actions = pygame.Rect(x, top + tall, side, listing - 0.8 * em)
+        self._history = pygame.Rect(x, top + tall + listing, side, height - tall - listing)
+        return pygame.Rect(left, top, width - side - em, height)
+
+    def _panels_below(self, track: Track, body: pygame.Rect) -> pygame.Rect:
+        em, (left, top, width, height) = self._em, body
+        listing, tall = 0.56 * width, 8.2 * em * ("heat" in track.arrays)
+        x, y, side = left + listing + em, top + height - 12 * em, width - listing - em
+        self._actions = pygame.Rect(left, y, listing, 12 * em)
+        self._targets = pygame.Rect(x, y, side, tall - 0.3 * em)
+        self._history = pygame.Rect(x, y + tall, side, 12 * em - tall)
+        return pygame.Rect(left, top, width, height - 12.6 * em)
 
     def draw(self, surface: pygame.Surface, moment: Moment, overlays: Overlays) -> None:
         self._board.draw(surface, moment, overlays)
@@ -47,6 +52,8 @@ class _Pane:
         panels.draw_history(surface, self._history, moment, self._em)
         if "heat" in moment.track.arrays:
             panels.draw_targets(surface, self._targets, moment, self._em)
+        if moment.ending:
+            panels.draw_ending(surface, self._board.rect, moment.ending, self._em)
 
 
 class Renderer:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import pygame
 
-from viewer.paint import BACKGROUND, CRYSTAL, ENEMY, GOOD, OWN, TEXT, Colour, Point, blend
+from viewer.paint import BACKGROUND, CRYSTAL, ENEMY, GOOD, OWN, PLAN, TEXT, Colour, Point, blend
 
 DIRECTIONS = 32
 EXTENT = 1.7  # A sprite reaches this many radii from its centre.
@@ -149,3 +149,16 @@ def sprite(name: str, radius: int, direction: int = 0) -> pygame.Surface:
     _ARTWORK.get(name, lambda pen: pen.disc(TEXT, 0, 0, 1))(pen)
     side = max(round(2 * EXTENT * radius), 2)
     return pygame.transform.smoothscale(pen.canvas, (side, side))
+
+
+@functools.lru_cache(64)
+def unfinished_sprite(name: str, radius: int) -> pygame.Surface:
+    """A building site: the building's ghost, under yellow stripes."""
+    ghost = sprite(name, radius).copy()
+    side = ghost.get_width()
+    stripes = pygame.Surface((side, side))
+    for x in range(0, 2 * side, max(radius // 2, 4)):
+        pygame.draw.line(stripes, PLAN, (x, 0), (x - side, side), max(radius // 6, 1))
+    ghost.blit(stripes, (0, 0), special_flags=pygame.BLEND_RGB_MAX)
+    ghost.set_alpha(120)
+    return ghost

@@ -7,13 +7,13 @@ from collections.abc import Callable
 import pygame
 
 from common.evaluation.replay import Track
+from minigames.units import REAL_TIME_LOOPS_PER_SECOND
 from viewer import paint
 from viewer.board import Overlays
 from viewer.moment import last_loop
 from viewer.renderer import Renderer, natural_size
 
 _FRAME_RATE = 60
-_LOOPS_PER_SECOND = 22.4  # The game's own pace in real time.
 _SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 32)
 _CONTROLS_HEIGHT = 52
 _SMALLEST = (480, 360)
@@ -53,7 +53,7 @@ class Window:
             for event in pygame.event.get():
                 self._handle(event)
             if not (self._paused or self._seeking):
-                self.seek(self._loop + seconds * _LOOPS_PER_SECOND * _SPEEDS[self._speed])
+                self.seek(self._loop + seconds * REAL_TIME_LOOPS_PER_SECOND * _SPEEDS[self._speed])
             self.draw()
         pygame.display.quit()
 
@@ -66,6 +66,8 @@ class Window:
         pygame.display.flip()
         track, state = self._tracks[0], "paused" if self._paused else f"{_SPEEDS[self._speed]:g}x"
         step = f"step {int(self._loop // track.step_mul)}" if self._paused else "playing"
+        if self._loop >= last_loop(self._tracks):
+            step = "over"
         title = f"sc2-a2c: episode {self._episode + 1}, {step}, {state}"
         if title != pygame.display.get_caption()[0]:
             pygame.display.set_caption(title)
@@ -88,11 +90,8 @@ class Window:
             on_bar = self._seek_bar.inflate(16, 20).collidepoint(event.pos)
             self._seeking = on_bar and event.type == pygame.MOUSEBUTTONDOWN
         if self._seeking and hasattr(event, "pos"):
-            self.seek(
-                (event.pos[0] - self._seek_bar.left)
-                / self._seek_bar.width
-                * last_loop(self._tracks)
-            )
+            share = (event.pos[0] - self._seek_bar.left) / self._seek_bar.width
+            self.seek(share * last_loop(self._tracks))
 
     def _press(self, key: int) -> None:
         if key in (pygame.K_q, pygame.K_ESCAPE):
