@@ -59,10 +59,8 @@ def curve_figure(rows: list[Row], settings: Settings, label: str) -> Figure:
     steps, seconds = (rows[-1]["steps"] or 0, rows[-1]["seconds"]) if rows else (0, 0)
     if not any(row["a2c_episodes"] or row["script_episodes"] for row in rows):
         needed = find_map(settings.map).steps(settings.step_mul) * settings.games
-        note = (
-            f"No training episode has ended yet.\nA full one in each game takes {needed:,} steps."
-        )
-        axes.text(0.5, 0.5, note, color="grey", ha="center", va="center", transform=axes.transAxes)
+        note = f"No training episode has ended yet.\nOne in each game takes up to {needed:,} steps."
+        axes.text(0.02, 0.8, note, color="grey", size="small", transform=axes.transAxes)
     axes.set_title(f"{settings.map} ({label}, step_mul {settings.step_mul}, seed {settings.seed})")
     axes.set(xlabel=f"steps ({seconds:.0f} s in all)", ylabel="score")
     axes.set_xlim(0, max(1.03 * steps, 10))

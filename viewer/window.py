@@ -7,7 +7,7 @@ from collections.abc import Callable
 import pygame
 
 from common.evaluation.replay import Track
-from minigames.units import REAL_TIME_LOOPS_PER_SECOND
+from minigames.sc2 import REAL_TIME_LOOPS_PER_SECOND
 from viewer import paint
 from viewer.board import Overlays
 from viewer.moment import last_loop
