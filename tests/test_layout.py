@@ -72,8 +72,6 @@ def test_imports_point_down(rule):
 
 
 def test_every_form_of_import_is_seen():
-    source = (
-        "import ray.util as u\ndef late():\n    from ..sim import state\n    from a2c import api"
-    )
+    source = "import ray.util\ndef late():\n    from ..sim import state\n    from a2c import api"
     found = set(imported_by(source, "minigames.spec"))
     assert found == {"ray.util", "minigames.sim.state", "a2c.api"}

@@ -4,6 +4,7 @@ import logging
 import os
 
 SIMULATOR_NAME = "sc2-a2c simulator"  # How the server identifies itself.
+REAL_TIME_LOOPS_PER_SECOND = 22.4
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 # Without a handler here, pysc2-evolved installs its own on import, and logs its settings.
