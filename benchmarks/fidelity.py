@@ -19,6 +19,7 @@ from common.cli.command import run_command
 from common.cli.flags import parse_flags, switch_flag
 from common.config.settings import Option
 from minigames.errors import UserError
+from minigames.sim.rules.banelings import CLUMP
 from minigames.sim.state import SCAN_PERIOD
 from minigames.spec.maps import Map, find_map
 from minigames.spec.physics import Physics
@@ -105,6 +106,20 @@ def _rerun_marines(run: Rerun, seed: int) -> tuple[Outcome, Outcome]:
     )
 
 
+def _starting_points(wave: list[dict[str, Any]], spec: Map, rng: np.random.Generator) -> np.ndarray:
+    """[unit, 2]: a random start among those that agree with the recorded cells."""
+    cells = np.array([unit["cell"] for unit in wave], float)
+    if spec.fog:
+        return cells + rng.random(cells.shape)
+    ours = np.array([unit["owner"] == 1 for unit in wave])
+    points = cells + np.where(ours[:, None], rng.random(2), rng.random(2))  # Each side is a line.
+    if spec.rules == "banelings" and (~ours).sum() == len(CLUMP):
+        lowest_anchors = cells[~ours] - CLUMP
+        low, high = lowest_anchors.max(0), lowest_anchors.min(0) + 1
+        points[~ours] = low + (high - low) * rng.random(2) + CLUMP
+    return points
+
+
 def _rerun_fight(run: Rerun, spec: Map, seed: int) -> tuple[Outcome, Outcome]:
     """The first wave. Where the real one ended early, the simulated one has time to end too."""
     episode, rng = run.episode, np.random.default_rng(seed)
@@ -113,10 +128,8 @@ def _rerun_fight(run: Rerun, spec: Map, seed: int) -> tuple[Outcome, Outcome]:
     end = min([u["born"] for u in episode["units"] if u not in wave] + [episode["loops"]])
     marines = [unit["id"] for unit in wave if unit["owner"] == 1]
     enemies = [unit["id"] for unit in wave if unit["owner"] == 2]
-    within_cell = {owner: rng.random(2) for owner in (1, 2)}  # A line shares one offset.
-    for unit in wave:
-        lined_up = unit["type"] in ("Marine", "Roach") and not spec.fog
-        run.add(unit, *(unit["cell"] + (within_cell[unit["owner"]] if lined_up else rng.random(2))))
+    for unit, (x, y) in zip(wave, _starting_points(wave, spec, rng), strict=True):
+        run.add(unit, x, y)
     run.settle()
     real = {u["id"]: u["gone"] for u in wave if u.get("fate") == "killed" and u["gone"] <= end}
 

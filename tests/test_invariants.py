@@ -44,6 +44,7 @@ def check_books(sim, gift):
     spent += 50 * (units["queued"] * (units["kind"] > 0)).sum(1)
     spent += cost[orders["target"] * pending].sum((1, 2))
     intact = games["killed"][:, [u.BARRACKS, u.COMMAND_CENTER]].sum(1) == 0
+    assert (games["minerals"] + games["spent"].sum(1) == 50 + gift + games["mined_minerals"]).all()
     assert (games["minerals"] + spent == 50 + gift + games["mined_minerals"])[intact].all()
 
 
@@ -63,7 +64,8 @@ def test_random_play_keeps_the_books_and_the_bounds(name, seed):
         games, units = sim.games, sim.units[sim.units["kind"] > 0]
         assert set(units["kind"]) <= set(spec.kinds)
         assert ((left <= units["x"]) & (units["x"] <= right)).all()
-        assert ((bottom <= units["y"]) & (units["y"] <= top)).all()
+        in_a_column = (units["kind"] == u.MARINE) & (spec.rules in ("roaches", "banelings"))
+        assert (((bottom <= units["y"]) & (units["y"] <= top)) | in_a_column).all()
         assert ((units["health"] > 0) & (units["health"] <= u.STATS["health"][units["kind"]])).all()
         assert (units["stock"] >= 0).all() and (games["minerals"] >= 0).all()
         for kind in spec.kinds:

@@ -26,7 +26,7 @@ from minigames.units import (
 _RANGE_SLOP = 1.0  # A blow that has begun still lands this far out of range.
 _HELP_RADIUS = 4.0
 _HELP_DELAY = 3  # Loops, then up to a scan period. Fitted to the timing of the roaches' volleys.
-_NEAR_TIE = 0.8  # Foes this nearly as close are chosen by chance. Fitted to how volleys spread.
+_NEAR_TIE = 0.8  # Zerg choose by chance among foes this nearly as close. Fitted to their volleys.
 _LEASH = 21.0
 _MISSILE_SPEED = 18.75 / LOOPS_PER_SECOND
 _MISSILE_MIN_RANGE = 0.6
@@ -73,9 +73,24 @@ def scan(game: Record, units: np.ndarray, unit: Record) -> None:
         if STATS[other.kind].alliance != stats.alliance and other.health > 0:
             apart = gap(unit, other)
             if apart < reach:
-                apart -= _NEAR_TIE * rng.random(game)
+                if stats.alliance == ENEMY:
+                    apart -= _NEAR_TIE * rng.random(game)
                 if apart < nearest:
                     nearest, unit.victim = apart, other.tag
+
+
+@helper
+def _explode(game: Record, units: np.ndarray, baneling: Record) -> None:
+    """A baneling explodes however it dies, and at once: no other is spent on those it kills."""
+    blast = STATS[BANELING]
+    for i in range(game.mobile_count):
+        unit = units[game.mobile[i]]
+        stats = STATS[unit.kind]
+        if (
+            stats.alliance == OWN
+            and distance(unit, baneling) <= game.physics.splash_radius + stats.radius
+        ):
+            wound(game, unit, blast.damage + blast.light_bonus * stats.light, False)
 
 
 @helper
@@ -84,6 +99,8 @@ def hurt(game: Record, units: np.ndarray, unit: Record, damage: float, attacker:
     stats = STATS[unit.kind]
     source = STATS[units[slot_of(attacker)].kind].alliance if alive(units, attacker) else NEUTRAL
     wound(game, unit, damage, source == OWN or stats.alliance == ENEMY)
+    if unit.kind == BANELING and unit.health <= 0:
+        _explode(game, units, unit)
     if source != NEUTRAL and source != stats.alliance:
         for i in range(game.mobile_count):
             ally = units[game.mobile[i]]
@@ -104,6 +121,7 @@ def strike(game: Record, units: np.ndarray, unit: Record) -> None:
     if unit.kind == BANELING:
         unit.health = 0
         game.self_destructed += 1
+        _explode(game, units, unit)
         game.wounded = True
     elif unit.kind == ROACH and gap(unit, victim) > _MISSILE_MIN_RANGE:
         missile = game.missiles[game.missile_count]
@@ -156,25 +174,9 @@ def land_missiles(game: Record, units: np.ndarray) -> None:
 
 
 @helper
-def _explode(game: Record, units: np.ndarray, baneling: Record) -> None:
-    blast = STATS[BANELING]
-    for i in range(game.mobile_count):
-        unit = units[game.mobile[i]]
-        stats = STATS[unit.kind]
-        if (
-            stats.alliance == OWN
-            and distance(unit, baneling) <= game.physics.splash_radius + stats.radius
-        ):
-            wound(game, unit, blast.damage + blast.light_bonus * stats.light, False)
-
-
-@helper
 def bury(game: Record, units: np.ndarray) -> None:
-    """Removes the dead. A Baneling explodes however it died."""
+    """Removes the dead."""
     game.wounded = False
-    for unit in units[: game.used]:
-        if unit.kind == BANELING and unit.health <= 0:
-            _explode(game, units, unit)
     for slot in range(game.used):
         unit = units[slot]
         if unit.kind != NONE and unit.health <= 0:

@@ -5,6 +5,7 @@ import numpy as np
 from minigames.compiled import helper
 from minigames.records import Record
 from minigames.sim import state
+from minigames.sim.combat import scan
 from minigames.sim.queue import add_order, drop_orders
 from minigames.sim.refusals import QUEUE_FULL
 from minigames.sim.state import alive, slot_of
@@ -56,20 +57,32 @@ def _verb(units: np.ndarray, function: int, target: int) -> int:
 
 @helper
 def _give(
-    game: Record, unit: Record, queued: bool, verb: int, target: int, x: float, y: float
+    game: Record,
+    units: np.ndarray,
+    unit: Record,
+    queued: bool,
+    verb: int,
+    target: int,
+    x: float,
+    y: float,
 ) -> None:
+    """A new order makes a unit choose its victim afresh, though a shot begun at a foe goes on."""
+    looks_for_foes = verb in (state.ATTACK_MOVE, state.PATROL, state.HOLD)
     if not queued:
         if verb == state.ATTACK and unit.order_count == 1 and unit.orders[0].target == target:
             unit.orders[0].verb = verb
             return
         drop_orders(game, unit)
-        keeps_victim = verb in (state.ATTACK_MOVE, state.PATROL, state.HOLD)
-        if not keeps_victim and unit.victim != target:
+        firing_at_foe = unit.windup > 0 and STATS[units[slot_of(unit.victim)].kind].alliance != OWN
+        same_victim = verb == state.ATTACK and unit.victim == target
+        if not (same_victim or (looks_for_foes and firing_at_foe)):
             if unit.windup > 0:
                 unit.windup = unit.cooldown = 0
             unit.victim = 0
     if verb != state.IDLE and not add_order(unit, verb, target, x, y):
         game.refusal = QUEUE_FULL
+    if looks_for_foes and not queued:
+        scan(game, units, unit)
 
 
 @helper
@@ -88,4 +101,4 @@ def command(
             to_x = clamp(x + unit.x - centre_x, game.left, game.right)
             to_y = clamp(y + unit.y - centre_y, game.bottom, game.top)
         its_verb = state.MOVE if unit.tag == target and verb == state.FOLLOW else verb
-        _give(game, unit, queued, its_verb, target, to_x, to_y)
+        _give(game, units, unit, queued, its_verb, target, to_x, to_y)

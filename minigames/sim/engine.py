@@ -22,9 +22,10 @@ _FOLLOW_GAP = 0.5
 @helper
 def _guard(game: Record, units: np.ndarray, unit: Record) -> bool:
     """Fights whoever comes near. Says whether that took the unit's loop."""
-    lost_victim = unit.victim != 0 and not alive(units, unit.victim)
-    if lost_victim or combat.is_alarmed(game, unit) or game.loop % SCAN_PERIOD == unit.phase:
+    if combat.is_alarmed(game, unit) or game.loop % SCAN_PERIOD == unit.phase:
         combat.scan(game, units, unit)
+    elif unit.victim != 0 and not alive(units, unit.victim):
+        return True  # It stands until it next looks around.
     return unit.victim != 0 and combat.fight(game, units, unit)
 
 
@@ -35,11 +36,10 @@ def _obey(game: Record, units: np.ndarray, unit: Record) -> None:
     verb = order.verb
     x, y = order.x, order.y
     if verb == state.ATTACK:
-        unit.victim = order.target
+        unit.victim = victim = order.target
         if not combat.fight(game, units, unit):
             finish_order(unit)
-            if unit.order_count == 0:
-                combat.scan(game, units, unit)
+            unit.victim = victim if unit.order_count == 0 else 0  # Until it next looks around.
         return
     if verb == state.FOLLOW:
         leader = units[slot_of(order.target)]

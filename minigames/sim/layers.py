@@ -10,7 +10,17 @@ from minigames.sim.frames import build_progress
 from minigames.sim.selection import layer_of
 from minigames.sim.stamps import covers, is_on_screen, is_visible, screen_stamp, stamp
 from minigames.sim.state import has_cell
-from minigames.spec.geometry import from_minimap, from_screen, minimap_scale, to_minimap, to_screen
+from minigames.spec.geometry import (
+    GROUND_BOTTOM,
+    GROUND_LEFT,
+    GROUND_RIGHT,
+    GROUND_TOP,
+    from_minimap,
+    from_screen,
+    minimap_scale,
+    to_minimap,
+    to_screen,
+)
 from minigames.units import ENEMY, NEUTRAL, OWN, STATS
 
 # An array is drawn with just the observation's layers, or with all of these.
@@ -41,7 +51,8 @@ def _draw_ground(
     game: Record, layers: np.ndarray, column: int, row: int, x: float, y: float
 ) -> None:
     """These two follow the map's static bounds, not the playable area."""
-    free = 10 <= x < 54 and 8 <= y < 44 and not has_cell(game.blocked, x, y)
+    inside = GROUND_LEFT <= x < GROUND_RIGHT and GROUND_BOTTOM <= y < GROUND_TOP
+    free = inside and not has_cell(game.blocked, x, y)
     layers[-2, row, column] = layers[-1, row, column] = free
 
 

@@ -13,9 +13,14 @@ from minigames.units import NONE, OWN, STATS
 def is_visible(game: Record, unit: Record) -> bool:
     if unit.kind == NONE or unit.hidden:
         return False
-    return (
-        not game.fog or STATS[unit.kind].alliance == OWN or has_cell(game.visible, unit.x, unit.y)
-    )
+    if not game.fog or STATS[unit.kind].alliance == OWN:
+        return True
+    radius = STATS[unit.kind].radius  # A unit shows as soon as its edge is in sight.
+    for x in (unit.x - radius, unit.x + radius):
+        for y in (unit.y - radius, unit.y + radius):
+            if has_cell(game.visible, x, y):
+                return True
+    return False
 
 
 @helper

@@ -163,8 +163,9 @@ def gap(a: Record, b: Record) -> float:
 
 @helper
 def place(game: Record, unit: Record, x: float, y: float) -> None:
+    """The ends of a long column start outside the playable area. They may go no further out."""
     unit.x = clamp(x, game.left, game.right)
-    unit.y = clamp(y, game.bottom, game.top)
+    unit.y = clamp(y, min(game.bottom, unit.y), max(game.top, unit.y))
 
 
 @helper
@@ -179,7 +180,7 @@ def spawn(game: Record, units: np.ndarray, kind: int, x: float, y: float) -> int
     unit = units[slot]
     unit.kind, unit.tag = kind, game.serial * SLOTS + slot
     unit.phase = rng.below(game, SCAN_PERIOD)
-    place(game, unit, x, y)
+    unit.x, unit.y = x, y
     unit.health = STATS[kind].health
     unit.facing_x, unit.facing_y = 0, -1
     unit.selected = unit.walking = unit.firm = unit.ghost = unit.hidden = False

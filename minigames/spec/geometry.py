@@ -9,6 +9,7 @@ from minigames.compiled import helper
 from minigames.records import SIZE, Record, record
 
 MAP_SIZE = 64
+GROUND_LEFT, GROUND_BOTTOM, GROUND_RIGHT, GROUND_TOP = 10, 8, 54, 44  # Round every playable area.
 CAMERA_WIDTH = 24
 PIXELS_PER_UNIT = SIZE / CAMERA_WIDTH
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from minigames.compiled import helper
 from minigames.records import Record
-from minigames.sim.ground import spawn_around
 from minigames.sim.state import remove, spawn
 from minigames.spec import rng
+from minigames.spec.geometry import GROUND_BOTTOM, GROUND_TOP, clamp
 from minigames.units import MARINE
 
 FIRST_MARINES = 9
@@ -25,6 +25,7 @@ def line_up(game: Record, units: np.ndarray, recruits: int) -> tuple[float, floa
     """Puts the marines in a column, selected, and returns the enemy's anchor.
 
     Survivors are replaced by new units with the same health, so they lose orders and groups.
+    A long column runs past the playable area.
     """
     on_left = rng.random(game) < 0.5
     x, y = _anchor(game, on_left)
@@ -34,12 +35,7 @@ def line_up(game: Record, units: np.ndarray, recruits: int) -> tuple[float, floa
         if place < survivors:
             remove(game, units, game.mobile[0])
         its_y = y + (place + 1) // 2 * (1 if place % 2 else -1)
-        if game.bottom <= its_y <= game.top:
-            marine = units[spawn(game, units, MARINE, x, its_y)]
-        else:
-            marine = units[
-                spawn_around(game, units, MARINE, x, min(max(its_y, game.bottom), game.top), 0.0)
-            ]
+        marine = units[spawn(game, units, MARINE, x, clamp(its_y, GROUND_BOTTOM, GROUND_TOP))]
         marine.selected = True
         if place < survivors:
             marine.health = health
