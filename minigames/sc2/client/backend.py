@@ -10,7 +10,6 @@ from minigames.errors import GameFailure
 from minigames.records import SCENE, Arrays, Frames
 from minigames.sc2.client.installation import prepare_game
 from minigames.sc2.client.worker import Worker, WorkerFailure
-from minigames.spec import seeds as episode_seeds
 from minigames.spec.maps import Map
 
 _LAUNCH_ATTEMPTS = 5
@@ -36,28 +35,23 @@ class RealGames:
         prepare_game(spec.name)
         self.frames = Frames.empty(games, spec.capacity, layers, layers or spec.fog)
         self.label = "not yet launched"
-        self._spec, self._max_restarts, self._on_replay = (
-            (spec, step_mul, layers),
-            max_restarts,
-            on_replay,
-        )
+        self.version = ""  # The game's own, such as "4.10.0.75689", once it is launched.
+        self._spec, self._step_mul, self._layers = spec, step_mul, layers
+        self._max_restarts, self._on_replay = max_restarts, on_replay
         self._workers: dict[int, Worker] = {}
-        self._next_seeds = np.full(games, -1)  # What each running game would play if restarted.
         self._restarts = 0
 
     def start(self, which: np.ndarray, seeds: np.ndarray) -> None:
         waiting = np.flatnonzero(which).tolist()
         for _ in range(_LAUNCH_ATTEMPTS):
             for game in waiting:
-                # The game takes a seed only at its launch.
-                if game not in self._workers or self._next_seeds[game] != seeds[game]:
-                    self._drop(game)
-                    self._workers[game] = Worker(*self._spec, int(seeds[game]))
-                self._next_seeds[game] = episode_seeds.advance(seeds[game], 1)
-                self._workers[game].send("reset")
+                if game not in self._workers:
+                    self._workers[game] = Worker(self._spec, self._step_mul, self._layers)
+                self._workers[game].send("reset", int(seeds[game]))
             for game in waiting:
                 self._take_frame(game)
-                self.label = self._ask(game, "label") or self.label
+                if not self.version and (description := self._ask(game, "describe")):
+                    self.label, self.version = description
             waiting = [game for game in waiting if game not in self._workers]
             if not waiting:
                 return
@@ -111,6 +105,10 @@ class RealGames:
             return self._workers[game].receive() if game in self._workers else None
         except WorkerFailure as failure:
             self._cause = str(failure).splitlines()[0].rstrip(".")
+            hopeless = failure.hopeless
+        if hopeless:
+            self.close()
+            raise GameFailure(f"The game does not start: {self._cause}.")
         self._drop(game)
         self._restarts += 1
         if self._restarts > self._max_restarts:

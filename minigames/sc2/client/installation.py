@@ -34,9 +34,12 @@ def place_map(game: Path, name: str) -> None:
 
 
 def find_game() -> Any:
-    """pysc2's run configuration, once its program is known to be there."""
+    """pysc2's run configuration for the newest build, once its program is known to be there."""
+    # Imported here, so that the server does not wait for pysc2.
     from pysc2_evolved import run_configs
     from pysc2_evolved.lib.sc_process import SC2LaunchError
+
+    from minigames.sc2.client.pysc2_internals import program_of
 
     remedy = (
         "Install StarCraft II or set SC2PATH to its folder. Without the game, use --backend sim,"
@@ -47,9 +50,7 @@ def find_game() -> Any:
     except (OSError, ValueError, SC2LaunchError) as error:
         where = f"in {Path(error.filename).parent}" if isinstance(error, OSError) else f"({error})"
         raise UserError(f"StarCraft II was not found {where}. {remedy}") from error
-    program = Path(
-        config.data_dir, "Versions", f"Base{config.version.build_version:05}", config._exec_name
-    )
+    program = program_of(config)
     if not program.is_file() or not os.access(program, os.X_OK):
         raise UserError(f"{program} is missing or cannot be run. {remedy}")
     return config

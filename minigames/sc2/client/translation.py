@@ -9,8 +9,11 @@ from minigames.records import (
     BUILDING,
     GATHERING,
     MINIMAP_LAYERS,
+    PLAYER,
+    SCENE,
     SCREEN_LAYERS,
     Frames,
+    names_of,
 )
 from minigames.spec import functions as fn
 from minigames.units import KIND_OF_TYPE_ID
@@ -47,10 +50,22 @@ def read_frame(timestep: Any, frames: Frames) -> None:
         units[name] = table[:, column]
     units["cooldown"] = np.maximum(units["cooldown"], 0)  # The protocol promises no sign.
     _, minerals, gas, used, cap, _, workers, idle, army = np.asarray(observation["player"])[:9]
-    frames.player[0] = (
-        *(observation["game_loop"][0], observation["score_cumulative"][0], len(table)),
-        *(minerals, gas, used, cap, army, workers, idle, *observation["camera_position"]),
+    camera_x, camera_y = observation["camera_position"]
+    numbers = dict(
+        loop=observation["game_loop"][0],
+        score=observation["score_cumulative"][0],
+        unit_count=len(table),
+        minerals=minerals,
+        gas=gas,
+        supply_used=used,
+        supply_cap=cap,
+        army=army,
+        workers=workers,
+        idle_workers=idle,
+        camera_x=camera_x,
+        camera_y=camera_y,
     )
+    frames.player[0] = tuple(numbers[name] for name in names_of(PLAYER))
     available = fn.BIT[observation["available_actions"]].sum()
     frames.status[0] = (available, timestep.reward, timestep.last(), False)
     for layers, names, source in (
@@ -82,41 +97,45 @@ def _short(tag: int) -> int:
     return tag and zlib.crc32(tag.to_bytes(8)) >> 8
 
 
+def _destinations(unit: Any, places: dict[int, tuple[float, float]]) -> list[tuple[float, float]]:
+    """Where its next two orders take it."""
+    found = []
+    for order in unit.orders[:2]:
+        if order.HasField("target_world_space_pos"):
+            found.append((order.target_world_space_pos.x, order.target_world_space_pos.y))
+        elif order.target_unit_tag in places:
+            found.append(places[order.target_unit_tag])
+    return found
+
+
 def read_scene(raw: Any) -> list[tuple[float, ...]]:
-    """SCENE rows from the protocol's raw data."""
+    """SCENE rows from the protocol's raw data, which comes in no fixed order."""
     places = {unit.tag: (unit.pos.x, unit.pos.y) for unit in raw.units}
-    rows: list[tuple[float, ...]] = []
-    for unit, kind in zip(
-        raw.units, _kinds(np.array([u.unit_type for u in raw.units], int)), strict=True
-    ):
-        ways = [
-            places.get(
-                order.target_unit_tag,
-                (order.target_world_space_pos.x, order.target_world_space_pos.y),
-            )
-            for order in unit.orders[:2]
-            if order.HasField("target_world_space_pos") or order.target_unit_tag in places
-        ]
+    units = sorted(raw.units, key=lambda unit: unit.tag)
+    kinds = _kinds(np.array([unit.unit_type for unit in units], int))
+    rows = []
+    for unit, kind in zip(units, kinds, strict=True):
+        if not kind:
+            continue
+        ahead = _destinations(unit, places)
+        (x0, y0), (x1, y1) = (ahead[0], ahead[-1]) if ahead else ((0, 0), (0, 0))
         victim = unit.engaged_target_tag or (unit.orders[0].target_unit_tag if unit.orders else 0)
-        first, second = (ways or [(0, 0)])[0], (ways or [(0, 0)])[-1]
-        state = (
-            unit.facing,
-            unit.health,
-            unit.build_progress,
-            unit.is_selected,
-            unit.weapon_cooldown,
+        fields = dict(
+            tag=_short(unit.tag),
+            kind=kind,
+            x=unit.pos.x,
+            y=unit.pos.y,
+            facing=unit.facing,
+            health=unit.health,
+            progress=unit.build_progress,
+            selected=unit.is_selected,
+            cooldown=unit.weapon_cooldown,
+            victim=_short(victim),
+            orders=len(ahead),
+            x0=x0,
+            y0=y0,
+            x1=x1,
+            y1=y1,
         )
-        if kind:
-            rows.append(
-                (
-                    _short(unit.tag),
-                    kind,
-                    *places[unit.tag],
-                    *state,
-                    _short(victim),
-                    len(ways),
-                    *first,
-                    *second,
-                )
-            )
+        rows.append(tuple(fields[name] for name in names_of(SCENE)))
     return rows
