@@ -20,7 +20,7 @@ from common.runs.checkpoint import load_checkpoint
 from common.runs.metrics_log import read_rows
 from common.storage import read_archive, write_archive
 from minigames.errors import UserError
-from minigames.sc2.server.replay import read_tape
+from minigames.sc2.server.replay import read_replay
 from tests.helpers import FIXTURES, same_arrays
 
 RUN = FIXTURES / "series-v1" / "CollectMineralShards"
@@ -38,8 +38,8 @@ def test_a_stopped_series_of_version_1_resumes(tmp_path):
 def test_replays_of_version_1_open():
     (track,) = load_replay(REPLAY)
     assert (track.map, track.steps, len(track.units(0))) == ("CollectMineralShards", 12, 22)
-    tape = read_tape((FIXTURES / "server-v1.SC2Replay").read_bytes())
-    assert (tape.map, tape.frames[-1]["loop"]) == ("MoveToBeacon", 1920)
+    replay = read_replay((FIXTURES / "server-v1.SC2Replay").read_bytes())
+    assert (replay.map, replay.frames[-1]["loop"]) == ("MoveToBeacon", 1920)
 
 
 def test_games_saved_under_other_rules_start_afresh_and_the_rest_is_kept(tmp_path, caplog):

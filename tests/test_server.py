@@ -15,7 +15,6 @@ from pysc2_evolved import run_configs
 from pysc2_evolved.agents import random_agent, scripted_agent
 from pysc2_evolved.env import sc2_env
 from pysc2_evolved.lib import actions, protocol
-from s2clientprotocol import query_pb2
 from s2clientprotocol import sc2api_pb2 as api
 
 from benchmarks.pysc2_agents import play
@@ -77,7 +76,8 @@ def test_pysc2s_random_agent_can_do_whatever_it_is_offered(game, name):
 
 
 def test_the_ability_ids_are_pysc2s():
-    for function, (general, *specific) in ABILITIES.items():
+    for function, ability in ABILITIES.items():
+        general, *specific = ability.ids
         assert FUNCTIONS[function].ability_id == general
         assert all(f.general_id == general for id_ in specific for f in actions.ABILITY_IDS[id_])
 
@@ -131,18 +131,12 @@ def test_it_names_itself_and_what_it_cannot_do(game):
             create("Melee/Simple64.SC2Map")
         with refused("edited"):
             create(data=b"my own map")
-        with refused("real-time"):
-            create(realtime=True)
         with refused("replay"):
             controller.replay_info(b"MPQ\x1b from the real game")
         create()
         with refused("RGB"):
             controller.join_game(api.RequestJoinGame(options={"render": {"width": 24}}))
         controller.join_game(api.RequestJoinGame(options={"raw": True}))
-        with refused("query"):
-            controller.query(query_pb2.RequestQuery())
-        with refused("ability 380"):
-            controller.act(api.Action(action_raw={"unit_command": {"ability_id": 380}}))
         assert len(controller.observe().observation.raw_data.units) == 2
 
 

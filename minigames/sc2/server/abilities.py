@@ -1,26 +1,57 @@
-"""The game's ability ids, for the pysc2 functions and the orders that the simulator has."""
+"""The game's abilities, for the pysc2 functions and the orders that the simulator has."""
+
+from typing import NamedTuple
 
 from minigames.spec import functions as fn
 
-# By screen or quick function: the general id that pysc2 sends, then any specific one.
+
+class Ability(NamedTuple):
+    name: str
+    ids: tuple[int, ...]  # The general id that pysc2 sends, then any specific one.
+    target: str  # A value of the protocol's AbilityData.Target.
+    hotkey: str = ""  # For pysc2's window.
+
+
+# By screen or quick function.
 ABILITIES = {
-    fn.ATTACK_SCREEN: (3674, 23),
-    fn.MOVE_SCREEN: (3794, 16),
-    fn.PATROL_SCREEN: (3795, 17),
-    fn.HOLD: (3793, 18),
-    fn.STOP: (3665, 4),
-    fn.SMART_SCREEN: (1,),
-    fn.GATHER: (3666, 295),
-    fn.RETURN_CARGO: (3667, 296),
-    fn.RALLY_SCREEN: (3690, 203),
-    fn.BUILD_BARRACKS: (321,),
-    fn.BUILD_COMMAND_CENTER: (318,),
-    fn.BUILD_DEPOT: (319,),
-    fn.BUILD_REFINERY: (320,),
-    fn.TRAIN_MARINE: (560,),
-    fn.TRAIN_SCV: (524,),
+    fn.ATTACK_SCREEN: Ability("Attack", (3674, 23), "PointOrUnit", "A"),
+    fn.MOVE_SCREEN: Ability("Move", (3794, 16), "PointOrUnit", "M"),
+    fn.PATROL_SCREEN: Ability("Patrol", (3795, 17), "PointOrUnit", "P"),
+    fn.HOLD: Ability("HoldPosition", (3793, 18), "None", "H"),
+    fn.STOP: Ability("Stop", (3665, 4), "None", "S"),
+    fn.SMART_SCREEN: Ability("Smart", (1,), "PointOrUnit"),
+    fn.GATHER: Ability("Harvest Gather", (3666, 295), "Unit", "G"),
+    fn.RETURN_CARGO: Ability("Harvest Return", (3667, 296), "None", "C"),
+    fn.RALLY_SCREEN: Ability("Rally Workers", (3690, 203), "PointOrUnit", "Y"),
+    fn.BUILD_BARRACKS: Ability("Build Barracks", (321,), "Point", "BB"),
+    fn.BUILD_COMMAND_CENTER: Ability("Build CommandCenter", (318,), "Point", "BC"),
+    fn.BUILD_DEPOT: Ability("Build SupplyDepot", (319,), "Point", "BS"),
+    fn.BUILD_REFINERY: Ability("Build Refinery", (320,), "Unit", "BR"),
+    fn.TRAIN_MARINE: Ability("Train Marine", (560,), "None", "A"),
+    fn.TRAIN_SCV: Ability("Train SCV", (524,), "None", "S"),
 }
-FUNCTION_OF = {ability: function for function, ids in ABILITIES.items() for ability in ids}
+
+# These units have them in the game. python-sc2 looks an ability up before it sends it, so they
+# are in the data, and are refused when they come.
+LACKING = (
+    Ability("Build EngineeringBay", (322,), "Point"),
+    Ability("Cancel", (3659, 314), "None"),
+    Ability("Cancel Last", (3671, 306), "None"),
+    Ability("Effect Repair", (3685, 316), "Unit"),
+    Ability("Effect Spray", (3684, 26), "Point"),
+    Ability("Effect Stim", (3675, 380), "None"),
+    Ability("Halt", (3660, 348), "None"),
+    Ability("Lift", (3679, 417), "None"),
+    Ability("LoadAll", (3663, 416), "None"),
+    Ability("Morph SupplyDepot Lower", (556,), "None"),
+    Ability("Rally Units", (3673, 195), "PointOrUnit"),
+)
+
+FUNCTION_OF = {id_: function for function, ability in ABILITIES.items() for id_ in ability.ids}
+
+# By kind of unit, the id of the ability that makes it.
 MAKING = {
-    int(fn.PRODUCT[function]): ids[0] for function, ids in ABILITIES.items() if fn.PRODUCT[function]
+    int(fn.PRODUCT[function]): ability.ids[0]
+    for function, ability in ABILITIES.items()
+    if fn.PRODUCT[function]
 }

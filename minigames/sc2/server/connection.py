@@ -12,17 +12,18 @@ from websockets.server import ServerProtocol
 from websockets.typing import Origin
 
 from minigames.errors import UserError
+from minigames.spec.physics import Physics
 
 _MAX_MESSAGE = 2**26
+_DATA_FRAMES = (Opcode.TEXT, Opcode.BINARY, Opcode.CONT)  # pysc2 sends binary data as text.
 
 
 def _converse(
     connection: socket.socket, origin: str, answer: Callable[[bytes], bytes | None]
 ) -> bool:
     """Says whether a client got in. Driving the protocol by hand spares thread switches."""
-    protocol = ServerProtocol(
-        origins=[None, Origin(origin)], max_size=_MAX_MESSAGE
-    )  # No web pages.
+    # Any other origin is a web page's.
+    protocol = ServerProtocol(origins=[None, Origin(origin)], max_size=_MAX_MESSAGE)
     admitted, message = False, b""
     while protocol.state is not State.CLOSED and (data := connection.recv(2**16)):
         protocol.receive_data(data)
@@ -33,12 +34,7 @@ def _converse(
                     protocol.accept(event) if found else protocol.reject(404, "")
                 )
                 admitted = protocol.state is State.OPEN
-            # pysc2 sends its binary messages in text frames.
-            elif isinstance(event, Frame) and event.opcode in (
-                Opcode.TEXT,
-                Opcode.BINARY,
-                Opcode.CONT,
-            ):
+            elif isinstance(event, Frame) and event.opcode in _DATA_FRAMES:
                 message += event.data
                 if event.fin:
                     reply, message = answer(message), b""
@@ -51,7 +47,7 @@ def _converse(
     return admitted
 
 
-def serve(host: str, port: int) -> None:
+def serve(host: str, port: int, physics: Physics | None = None) -> None:
     """Ends when its client quits or leaves, or if whoever launched it dies first."""
     try:
         address = ipaddress.ip_address("127.0.0.1" if host == "localhost" else host)
@@ -62,9 +58,8 @@ def serve(host: str, port: int) -> None:
     family, parent = socket.AF_INET6 if address.version == 6 else socket.AF_INET, os.getppid()
     origin = f"http://[{host}]:{port}" if address.version == 6 else f"http://{host}:{port}"
     with socket.create_server((str(address), port), family=family) as listener:
-        from minigames.sc2.server.session import (
-            Session,  # Slow, so only once the client can connect.
-        )
+        # Slow to import, so only once the client can connect.
+        from minigames.sc2.server.session import Session
 
         listener.settimeout(1)
         while os.getppid() == parent:
@@ -74,5 +69,5 @@ def serve(host: str, port: int) -> None:
                 continue
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             with connection:
-                if _converse(connection, origin, Session().answer):
+                if _converse(connection, origin, Session(physics).answer):
                     return

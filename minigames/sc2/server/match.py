@@ -1,82 +1,136 @@
 """The one game that the server is running, or the replay that it is playing."""
 
-from typing import Any
+import time
+from collections import Counter
+from typing import Any, NamedTuple
 
 import numpy as np
+from s2clientprotocol import sc2api_pb2 as api
 
-from minigames.sc2.server.actions import Unsupported
-from minigames.sc2.server.observations import Observer
-from minigames.sc2.server.replay import Tape, restage
+from minigames.records import CALL
+from minigames.sc2 import REAL_TIME_LOOPS_PER_SECOND
+from minigames.sc2.server.coordinates import TAG_BASE, Coordinates
+from minigames.sc2.server.errors import Unsupported
+from minigames.sc2.server.replay import Replay, restage
+from minigames.sc2.server.score import running_totals
 from minigames.sim.backend import Simulator
+from minigames.sim.calls import apply_calls, command_in_world
+from minigames.sim.state import slot_of
+from minigames.spec import functions as fn
 from minigames.spec import seeds
 from minigames.spec.maps import MAPS, Map
+from minigames.spec.physics import Physics
 
-_MAX_RESOLUTION = 1024
+_MAX_RESOLUTION, _MAX_CAMERA_WIDTH = 1024, 256
 _ONLY = np.ones(1, bool)
 
 
-def _check(options: Any) -> None:
-    layers = options.feature_layer
-    if options.HasField("render"):
-        raise Unsupported("RGB rendering")
-    if options.raw_crop_to_playable_area or layers.crop_to_playable_area:
-        raise Unsupported("cropping to the playable area")
-    sides = [
-        side for size in (layers.resolution, layers.minimap_resolution) for side in (size.x, size.y)
-    ]
-    if options.HasField("feature_layer") and not (
-        min(sides) >= 1 and max(sides) <= _MAX_RESOLUTION and 1 <= layers.width <= 256
-    ):
-        raise Unsupported(
-            f"resolutions outside 1 to {_MAX_RESOLUTION}, or camera widths outside 1 to 256"
-        )
+class Setup(NamedTuple):
+    """What is settled before the player joins."""
+
+    spec: Map
+    seed: int
+    physics: Physics
+    realtime: bool = False
+    disable_fog: bool = False
+    computer: Any = None  # The PlayerSetup of a built-in opponent. It has nothing to command.
+
+
+def _granted(asked: Any) -> Any:
+    """The interface options, less RGB rendering: a game without a graphics library does that."""
+    options, layers = api.InterfaceOptions(), asked.feature_layer
+    options.CopyFrom(asked)
+    options.ClearField("render")
+    if not asked.HasField("feature_layer"):
+        if asked.HasField("render"):
+            raise Unsupported("RGB rendering")
+        return options
+    screen, minimap = layers.resolution, layers.minimap_resolution
+    if not all(1 <= side <= _MAX_RESOLUTION for side in (screen.x, screen.y, minimap.x, minimap.y)):
+        raise Unsupported(f"resolutions outside 1 to {_MAX_RESOLUTION}")
+    if not 1 <= layers.width <= _MAX_CAMERA_WIDTH:
+        raise Unsupported(f"camera widths outside 1 to {_MAX_CAMERA_WIDTH}")
+    return options
 
 
 class Match:
-    def __init__(self, spec: Map, seed: int, options: Any) -> None:
-        _check(options)
-        self.spec, self.options, self._seed = spec, options, seed
-        self.sim = Simulator(spec, 1)
+    def __init__(self, setup: Setup, options: Any, race: int = 0) -> None:
+        self.setup, self.race, self._seed = setup, race, setup.seed
+        self.options = _granted(options)
+        self.coordinates = Coordinates(setup.spec, options)
+        self.sim = Simulator(setup.spec, 1, physics=setup.physics, disable_fog=setup.disable_fog)
         if options.HasField("feature_layer"):
-            layers = options.feature_layer
-            screen, minimap = layers.resolution, layers.minimap_resolution
-            self.sim.blank["camera"] = (
-                *spec.camera,
-                layers.width,
-                screen.x,
-                screen.y,
-                minimap.x,
-                minimap.y,
-            )
+            view, layers = self.sim.blank["camera"], options.feature_layer
+            view["width"] = layers.width
+            view["columns"], view["rows"] = layers.resolution.x, layers.resolution.y
+            view["minimap_columns"] = self.coordinates.drawn_columns
+            view["minimap_rows"] = self.coordinates.drawn_rows
         self.game = self.sim.games.view(np.recarray)[0]
         self.units = self.sim.units[0]
-        self.done: list[Any] = []  # The actions carried out since the last observation,
-        self.refused: list[tuple[int, int]] = []  # and the abilities refused, with the reason.
-        self._observer = Observer(self)
-        self.restart()
+        self.earlier_totals: Counter[str] = Counter()  # Score details of the episodes before.
+        self._begin()
+        if setup.realtime:
+            self._compile()
 
     def restart(self) -> None:
-        self.sim.begin(_ONLY, np.array([self._seed]))
-        self.rng = np.random.default_rng(self._seed)  # Apart from the game's, which decides play.
-        self._seed = seeds.advance(self._seed, 1)
-        self.done, self.refused, self.tape = [], [], Tape(self.spec.name)
+        self.earlier_totals.update(running_totals(self.sim.games[0], self.setup.physics))
+        self._begin()
 
     def advance(self, loops: int) -> None:
         self.sim.engine.advance(self.sim.games, self.sim.units, loops)
 
-    def observe(self, reply: Any) -> None:
-        self.tape.add(self.sim)
-        self._observer.write(reply)
-        self.done, self.refused = [], []
+    def start_clock(self) -> None:
+        if self.setup.realtime and self._began is None:
+            self._began = time.monotonic()
+
+    def keep_time(self, wait_for_loop: int = 0) -> None:
+        """In real time, plays the loops that are due. Nobody can tell that they were put off."""
+        if not self.setup.realtime or not (wait_for_loop or self._began):
+            return
+        self.start_clock()
+        while True:
+            due = int((time.monotonic() - self._began) * REAL_TIME_LOOPS_PER_SECOND)
+            self.advance(max(due - int(self.game.loop), 0))
+            if self.game.ended or due >= wait_for_loop:
+                return
+            next_loop = self._began + (due + 1) / REAL_TIME_LOOPS_PER_SECOND
+            time.sleep(max(next_loop - time.monotonic(), 0))
+
+    def find(self, tag: int) -> Any:
+        """The unit that has a tag of the protocol's, or None."""
+        slot = slot_of(tag)
+        if tag > TAG_BASE and slot < len(self.units) and self.units["tag"][slot] == tag - TAG_BASE:
+            return self.units.view(np.recarray)[slot]
+        return None
+
+    def _begin(self) -> None:
+        self.sim.begin(_ONLY, np.array([self._seed]))
+        self.rng = np.random.default_rng(self._seed)  # Apart from the game's, which decides play.
+        self._seed = seeds.advance(self._seed, 1)
+        self.replay = Replay(self.setup.spec.name)
+        self.news = api.ResponseObservation()  # Actions, errors and chat since the last one.
+        self.shown_tags: list[int] = []  # In the last observation.
+        self._began: Any = None
+
+    def _compile(self) -> None:
+        """Makes calls that change nothing, so that no compilation waits until the clock runs."""
+        sim, camera = self.sim, self.game.camera
+        apply_calls(sim.games, sim.units, np.zeros(1, CALL))
+        x, y = float(camera["x"]), float(camera["y"])
+        command_in_world(sim.games, sim.units, fn.MOVE_CAMERA, False, x, y, 0)
+        self.advance(0)
 
 
 class Playback(Match):
     """Shows the last recorded frame at or before the present loop. No rules run."""
 
-    def __init__(self, tape: Tape, options: Any) -> None:
-        super().__init__(MAPS[tape.map], 0, options)
-        self._frames, self._shown, self._loop = tape.frames, 0, 0
+    def __init__(self, replay: Replay, options: Any) -> None:
+        super().__init__(Setup(MAPS[replay.map], 0, Physics()), options)
+        self._frames, self._shown, self._loop = replay.frames, 0, 0
         self.advance(0)
+
+    def restart(self) -> None:
+        raise Unsupported("restarting a replay")
 
     def advance(self, loops: int) -> None:
         frames = self._frames

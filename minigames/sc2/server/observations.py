@@ -1,106 +1,106 @@
 """A simulated game as the protocol's observation."""
 
+import contextlib
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from s2clientprotocol import sc2api_pb2 as api
-from s2clientprotocol import score_pb2, spatial_pb2
 
-from minigames.sc2.server.abilities import ABILITIES
+from minigames.sc2.server.abilities import ABILITIES, MAKING
+from minigames.sc2.server.coordinates import TAG_BASE, cells_of
+from minigames.sc2.server.errors import RESULT_OF
+from minigames.sc2.server.layers import FeatureLayers, write_image
+from minigames.sc2.server.match import Match
+from minigames.sc2.server.score import write_score
 from minigames.sc2.server.unit_reports import write_panels, write_raw_units
 from minigames.sim.frames import write_frames
-from minigames.sim.layers import ALL_MINIMAP_LAYERS, ALL_SCREEN_LAYERS, draw_layers
 from minigames.spec import functions as fn
+from minigames.units import MARINE
 
-_WIDE_LAYERS = ("unit_type", "unit_hit_points")
 _ONLY = np.ones(1, bool)
-
-
-def write_image(image: Any, pixels: np.ndarray, bits: int) -> None:
-    image.bits_per_pixel = bits
-    image.size.y, image.size.x = pixels.shape
-    packed = (
-        np.packbits(pixels) if bits == 1 else pixels.astype(np.uint8 if bits == 8 else np.int32)
-    )
-    image.data = packed.tobytes()
 
 
 @functools.cache
 def _abilities(available: int) -> Any:
     part = api.Observation()
-    for function, ids in ABILITIES.items():
+    for function, ability in ABILITIES.items():
         if available & fn.BIT[function]:
-            part.abilities.add(ability_id=ids[0], requires_point=function in fn.SCREEN_COMMANDS)
+            aimed = function in fn.SCREEN_COMMANDS
+            part.abilities.add(ability_id=ability.ids[0], requires_point=aimed)
     return part
 
 
-class Observer:
-    def __init__(self, match: Any) -> None:
-        self._match, layers = match, match.options.feature_layer
-        screen, minimap = layers.resolution, layers.minimap_resolution
-        self._screen = np.zeros((1, len(ALL_SCREEN_LAYERS), screen.y, screen.x), np.int16)
-        self._minimap = np.zeros((1, len(ALL_MINIMAP_LAYERS), minimap.y, minimap.x), np.int16)
-        # What the minigames lack (creep, shields, energy and so on) stays as these zeros.
-        self._blank = spatial_pb2.ObservationFeatureLayer()
-        for group, drawn, names in self._groups(self._blank):
-            for field in group.DESCRIPTOR.fields:
-                bits = 32 if field.name in _WIDE_LAYERS else 8 if field.name in names else 1
-                write_image(getattr(group, field.name), drawn[0] > 0, bits)
+@contextlib.contextmanager
+def _fog_lifted(match: Match) -> Iterator[None]:
+    visible = match.sim.games["visible"][0]
+    before = visible.copy()
+    left, bottom, right, top = match.coordinates.playable
+    visible[bottom:top] = (1 << right) - (1 << left)
+    try:
+        yield
+    finally:
+        visible[:] = before
 
-    def write(self, reply: Any) -> None:
-        match, observation = self._match, reply.observation
-        sim, game, frames = match.sim, match.sim.games[0], match.sim.frames
+
+class Observer:
+    def __init__(self, match: Match) -> None:
+        self._match = match
+        self._layers = FeatureLayers(match) if match.options.HasField("feature_layer") else None
+
+    def write(self, reply: Any, disable_fog: bool) -> None:
+        match = self._match
+        match.replay.add(match.sim)
+        self._write_news(reply)
+        lifted = disable_fog and match.setup.spec.fog
+        with _fog_lifted(match) if lifted else contextlib.nullcontext():
+            self._write_observation(reply.observation)
+        if match.game.ended:
+            survived = match.game.loop >= match.game.loops
+            reply.player_result.add(player_id=1, result=api.Victory if survived else api.Defeat)
+            if match.setup.computer is not None:
+                reply.player_result.add(player_id=2, result=api.Defeat if survived else api.Victory)
+
+    def _write_news(self, reply: Any) -> None:
+        match, game = self._match, self._match.sim.games[0]
+        reply.MergeFrom(match.news)
+        match.news.Clear()
+        if game["failure_count"]:
+            for tag, product, refusal in game["failures"][: game["failure_count"]].tolist():
+                reply.action_errors.add(
+                    unit_tag=tag + TAG_BASE, ability_id=MAKING[product], result=RESULT_OF[refusal]
+                )
+            game["failure_count"] = 0
+
+    def _write_observation(self, observation: Any) -> None:
+        match, sim, frames = self._match, self._match.sim, self._match.sim.frames
         write_frames(sim.games, sim.units, _ONLY, frames.status, frames.player, frames.units)
         player, common = frames.player[0], observation.player_common
         observation.MergeFrom(_abilities(int(frames.status["available"][0])))
         observation.game_loop = player["loop"]
         common.player_id, common.minerals, common.vespene = 1, player["minerals"], player["gas"]
         common.food_used, common.food_cap = player["supply_used"], player["supply_cap"]
-        common.army_count = common.food_army = player["army"]
+        common.army_count = player["army"]
+        common.food_army = player["army"] + sim.games["training"][0, MARINE]
         common.food_workers, common.idle_worker_count = player["workers"], player["idle_workers"]
         if match.options.score:
-            score, details = observation.score, observation.score.score_details
-            score.score_type, score.score = score_pb2.Score.Curriculum, player["score"]
-            details.collected_minerals, details.collected_vespene = (
-                game["mined_minerals"],
-                game["mined_gas"],
-            )
+            write_score(match, observation.score)
         if match.options.raw:
-            camera = observation.raw_data.player.camera
-            camera.x, camera.y = game["camera"].item()[:2]
-            write_raw_units(sim, observation.raw_data, match.rng)
-        if self._screen.size:
-            self._write_layers(observation.feature_layer_data)
+            self._write_raw(observation.raw_data)
+        if self._layers:
+            self._layers.write(observation.feature_layer_data)
         write_panels(match.units, observation.ui_data)
-        self._write_actions(reply)
-        if game["ended"]:
-            survived = game["loop"] >= game["loops"]
-            reply.player_result.add(player_id=1, result=api.Victory if survived else api.Defeat)
 
-    def _groups(self, data: Any) -> list[tuple[Any, np.ndarray, tuple[str, ...]]]:
-        return [
-            (data.renders, self._screen[0], ALL_SCREEN_LAYERS),
-            (data.minimap_renders, self._minimap[0], ALL_MINIMAP_LAYERS),
-        ]
-
-    def _write_layers(self, data: Any) -> None:
-        sim = self._match.sim
-        draw_layers(sim.games, sim.units, _ONLY, self._screen, self._minimap)
-        if not self._match.options.feature_layer.allow_cheating_layers:
-            self._minimap[0, ALL_MINIMAP_LAYERS.index("unit_type")] = 0
-        data.CopyFrom(self._blank)
-        for group, drawn, names in self._groups(data):
-            for name, wide, narrow in zip(names, drawn, drawn.astype(np.uint8), strict=True):
-                getattr(group, name).data = (
-                    wide.astype(np.int32) if name in _WIDE_LAYERS else narrow
-                ).tobytes()
-
-    def _write_actions(self, reply: Any) -> None:
-        match = self._match
-        for action in match.done:
-            # pysc2 raises if it has to turn a raw action back into a feature-layer call.
-            if not (action.HasField("action_raw") and self._screen.size):
-                reply.actions.append(action)
-        for ability, result in match.refused:
-            reply.action_errors.add(ability_id=ability, result=result)
+    def _write_raw(self, raw: Any) -> None:
+        match, game, coordinates = self._match, self._match.sim.games[0], self._match.coordinates
+        camera = game["camera"]
+        coordinates.write_point(raw.player.camera, float(camera["x"]), float(camera["y"]))
+        existing = set(match.units["tag"].tolist())
+        raw.event.dead_units.extend(t + TAG_BASE for t in match.shown_tags if t not in existing)
+        match.shown_tags = write_raw_units(match, raw)
+        sight = coordinates.crop(
+            np.maximum(2 * cells_of(game["visible"]), cells_of(game["explored"]))
+        )
+        write_image(raw.map_state.visibility, sight, 8)
+        write_image(raw.map_state.creep, np.zeros_like(sight), 1)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from minigames.records import SCENE, plain
-from minigames.sc2.server.actions import Unsupported
+from minigames.sc2.server.errors import Unsupported
 from minigames.sim.backend import Simulator
 from minigames.spec.maps import MAPS
 from minigames.units import STATS
@@ -25,7 +25,7 @@ _GRIDS = ("visible", "explored")
 
 
 @dataclasses.dataclass
-class Tape:
+class Replay:
     map: str
     frames: list[dict[str, Any]] = dataclasses.field(default_factory=list)
 
@@ -50,7 +50,7 @@ class Tape:
         return gzip.compress(json.dumps(content, default=np.ndarray.tolist).encode(), 3)
 
 
-def read_tape(data: bytes) -> Tape:
+def read_replay(data: bytes) -> Replay:
     try:
         content = json.loads(gzip.GzipFile(fileobj=io.BytesIO(data)).read(_MAX_BYTES))
         if (
@@ -61,7 +61,7 @@ def read_tape(data: bytes) -> Tape:
             trial = Simulator(MAPS[content["map"]], 1)
             for frame in content["frames"]:
                 restage(trial, frame)
-            return Tape(content["map"], content["frames"])
+            return Replay(content["map"], content["frames"])
     except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, OverflowError):
         pass
     raise Unsupported("this replay: it plays only whole replays that it saved itself")

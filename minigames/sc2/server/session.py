@@ -1,6 +1,5 @@
 """One client's conversation with the server: the protocol's states and requests."""
 
-import functools
 import secrets
 from pathlib import PureWindowsPath
 from typing import Any
@@ -9,12 +8,17 @@ from google.protobuf.message import DecodeError
 from s2clientprotocol import sc2api_pb2 as api
 
 from minigames.sc2 import SIMULATOR_NAME
+from minigames.sc2.client.installation import packaged_map
 from minigames.sc2.server import catalogue
-from minigames.sc2.server.actions import Unsupported, apply_action
-from minigames.sc2.server.match import Match, Playback
-from minigames.sc2.server.replay import read_tape
+from minigames.sc2.server.actions import apply_action
+from minigames.sc2.server.errors import Unsupported
+from minigames.sc2.server.match import Match, Playback, Setup
+from minigames.sc2.server.observations import Observer
+from minigames.sc2.server.queries import answer_queries
+from minigames.sc2.server.replay import read_replay
 from minigames.sc2.server.stand_in import BUILD
-from minigames.spec.maps import MAPS, Map
+from minigames.spec.maps import MAPS
+from minigames.spec.physics import Physics
 
 _PLAYING = (api.in_game, api.in_replay)
 _ANY = (api.launched, api.init_game, api.ended, *_PLAYING)
@@ -26,14 +30,16 @@ _VALID = {
     "create_game": _ANY,
     "replay_info": _ANY,
     "start_replay": _ANY,
-    "data": _ANY,
     "join_game": (api.init_game,),
     "restart_game": (api.in_game, api.ended),
     "leave_game": (api.in_game, api.ended),
     "save_replay": (api.in_game, api.ended),
+    "data": (*_PLAYING, api.ended),
     "game_info": (*_PLAYING, api.ended),
     "observation": (*_PLAYING, api.ended),
     "action": (api.in_game,),
+    "debug": (api.in_game,),
+    "query": _PLAYING,
     "step": _PLAYING,
 }
 
@@ -41,10 +47,12 @@ _VALID = {
 class Session:
     """Each request has a method of its name, which fills in the reply."""
 
-    def __init__(self) -> None:
+    def __init__(self, physics: Physics | None = None) -> None:
+        self._physics = physics or Physics()
         self._status = api.launched
-        self._begin: Any = None
-        self._match: Any = None
+        self._setup: Any = None
+        self._observer: Any = None
+        self.match: Any = None
 
     def answer(self, message: bytes) -> bytes | None:
         """None for a request to quit."""
@@ -58,17 +66,14 @@ class Session:
                 response.id = request.id
             if name not in _VALID:
                 raise Unsupported(f"the request {name}")
-            if self._status not in _VALID[name]:
-                ended = self._status == api.ended
-                state = (
-                    "Game has already ended"
-                    if ended
-                    else f"Status is {api.Status.Name(self._status)}"
-                )
-                response.error.append(f"{state}, so {name} is not valid.")
-            else:
+            if self._status in _VALID[name]:
                 getattr(response, name).SetInParent()
                 getattr(self, name)(getattr(request, name), getattr(response, name))
+            elif self._status == api.ended:
+                response.error.append("Game has already ended")  # Clients look for these words.
+            else:
+                status = api.Status.Name(self._status)
+                response.error.append(f"Status is {status}, so {name} is not valid.")
         except Unsupported as error:
             response.ClearField(response.WhichOneof("response") or "error")
             response.error.append(f"The {SIMULATOR_NAME} does not support {error}.")
@@ -83,66 +88,82 @@ class Session:
     def available_maps(self, _: Any, reply: Any) -> None:
         reply.local_map_paths.extend(map(catalogue.map_path, MAPS))
 
-    def data(self, _: Any, reply: Any) -> None:
-        catalogue.write_data(reply)
-
     def create_game(self, request: Any, _: Any) -> None:
         name = PureWindowsPath(request.local_map.map_path).stem or request.battlenet_map_name
-        spec: Map | None = MAPS.get(name)
-        if not spec:
+        if name not in MAPS:
             raise Unsupported(f"the map {name!r}; it has {', '.join(MAPS)}")
-        if request.local_map.map_data not in (b"", catalogue.map_file(name)):
+        if request.local_map.map_data not in (b"", packaged_map(name).read_bytes()):
             raise Unsupported(f"an edited {name}; it knows only the published map's rules")
-        if request.realtime:
-            raise Unsupported("real-time mode")
-        if len(request.player_setup) > 1:
-            raise Unsupported("more than one player")
-        if request.disable_fog and spec.fog:
-            raise Unsupported("disable_fog")
-        seed = request.random_seed if request.HasField("random_seed") else secrets.randbits(30)
-        self._begin, self._status = functools.partial(Match, spec, seed), api.init_game
+        computers = [player for player in request.player_setup if player.type == api.Computer]
+        if len(request.player_setup) - len(computers) > 1:
+            raise Unsupported("more than one agent or observer")
+        self._setup = Setup(
+            MAPS[name],
+            seed=request.random_seed if request.HasField("random_seed") else secrets.randbits(30),
+            physics=self._physics,
+            realtime=request.realtime,
+            disable_fog=request.disable_fog,
+            computer=computers[0] if computers else None,
+        )
+        self._status = api.init_game
 
     def join_game(self, request: Any, reply: Any) -> None:
-        self._match, self._status = self._begin(request.options), api.in_game
+        self._play(Match(self._setup, request.options, request.race), api.in_game)
         reply.player_id = 1
 
     def restart_game(self, *_: Any) -> None:
-        if isinstance(self._match, Playback):
-            raise Unsupported("restarting a replay")
-        self._match.restart()
+        self.match.restart()
         self._status = api.in_game
 
     def leave_game(self, *_: Any) -> None:
-        self._match, self._status = None, api.launched
+        self.match, self._status = None, api.launched
+
+    def data(self, _: Any, reply: Any) -> None:
+        catalogue.write_data(self.match, reply)
 
     def game_info(self, _: Any, reply: Any) -> None:
-        catalogue.write_game_info(self._match, reply)
+        catalogue.write_game_info(self.match, reply)
 
     def observation(self, request: Any, reply: Any) -> None:
-        if request.disable_fog and self._match.spec.fog:
-            raise Unsupported("disable_fog")
-        self._match.observe(reply)
+        self.match.keep_time(request.game_loop)
+        self._observer.write(reply, request.disable_fog)
+        self.match.start_clock()  # Only now, because the first observation may have to compile.
+        if self.match.game.ended:
+            self._status = api.ended
 
     def action(self, request: Any, reply: Any) -> None:
-        reply.result.extend([apply_action(self._match, action) for action in request.actions])
+        self.match.keep_time()
+        reply.result.extend([apply_action(self.match, action) for action in request.actions])
+
+    def query(self, request: Any, reply: Any) -> None:
+        self.match.keep_time()
+        answer_queries(self.match, request, reply)
+
+    def debug(self, request: Any, _: Any) -> None:
+        """Drawings are taken and dropped, as by a game that has no window."""
+        if not all(command.HasField("draw") for command in request.debug):
+            raise Unsupported("debug commands other than drawing")
 
     def step(self, request: Any, reply: Any) -> None:
-        self._match.advance(request.count or 1)
-        reply.simulation_loop = int(self._match.game.loop)
-        if self._match.game.ended:
+        if self.match.setup.realtime:
+            self.match.keep_time()
+        else:
+            self.match.advance(request.count or 1)
+        reply.simulation_loop = int(self.match.game.loop)
+        if self.match.game.ended:
             self._status = api.ended
 
     def save_replay(self, _: Any, reply: Any) -> None:
-        reply.data = self._match.tape.pack()
+        reply.data = self.match.replay.pack()
 
     def replay_info(self, request: Any, reply: Any) -> None:
-        tape = read_tape(request.replay_data)
-        reply.map_name, reply.local_map_path = tape.map, catalogue.map_path(tape.map)
-        reply.game_duration_loops, reply.game_version = tape.frames[-1]["loop"], SIMULATOR_NAME
+        replay = read_replay(request.replay_data)
+        reply.map_name, reply.local_map_path = replay.map, catalogue.map_path(replay.map)
+        reply.game_duration_loops, reply.game_version = replay.frames[-1]["loop"], SIMULATOR_NAME
         reply.data_build = reply.base_build = BUILD
 
     def start_replay(self, request: Any, _: Any) -> None:
-        self._match, self._status = (
-            Playback(read_tape(request.replay_data), request.options),
-            api.in_replay,
-        )
+        self._play(Playback(read_replay(request.replay_data), request.options), api.in_replay)
+
+    def _play(self, match: Match, status: int) -> None:
+        self.match, self._observer, self._status = match, Observer(match), status

@@ -9,6 +9,7 @@ from minigames.errors import UserError
 from minigames.sc2 import SIMULATOR_NAME
 from minigames.sc2.client.installation import place_map
 from minigames.spec.maps import MAPS
+from minigames.spec.physics import VERSIONS, load_physics
 
 BUILD = 75689  # Game version 4.10, whose data the simulator follows.
 _PROGRAM = "SC2.app/Contents/MacOS/SC2" if sys.platform == "darwin" else "SC2_x64"
@@ -19,11 +20,23 @@ def _is_ours(path: Path) -> bool:
         return SIMULATOR_NAME.encode() in file.read(200)
 
 
-def install_simulator(folder: Path) -> None:
+def _physics_flags(physics: str | None) -> list[str]:
+    if physics is None:
+        return []
+    load_physics(physics)  # A bad file is better refused now than at each launch.
+    return [
+        "--physics",
+        physics if physics in VERSIONS else str(Path(physics).expanduser().resolve()),
+    ]
+
+
+def install_simulator(folder: Path, physics: str | None = None) -> None:
+    """`physics` is a game version or a file, which the server reads at each launch."""
     if os.name == "nt":
         raise UserError(
             "On Windows pysc2 launches only an .exe, so the simulator cannot stand in. Use WSL."
         )
+    flags = _physics_flags(physics)
     program = folder / "Versions" / f"Base{BUILD}" / _PROGRAM
     programs = (path for path in (folder / "Versions").rglob("*") if path.is_file())
     if (folder / "SC2Data").exists() or not all(map(_is_ours, programs)):
@@ -33,7 +46,7 @@ def install_simulator(folder: Path) -> None:
     root = str(Path(__file__).resolve().parents[3])
     code = "import sys; sys.path.append(sys.argv.pop(1))"
     code += "; from minigames.sc2.server import main; main()"
-    launch = shlex.join([sys.executable, "-E", "-P", "-c", code, root])
+    launch = shlex.join([sys.executable, "-E", "-P", "-c", code, root, *flags])
     program.write_text(
         f'#!/bin/sh\n# {SIMULATOR_NAME}, not StarCraft II.\nexec {launch} "$@"\n', "utf-8"
     )

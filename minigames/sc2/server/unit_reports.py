@@ -1,7 +1,7 @@
 """The simulator's units as the protocol describes them: raw units, and the selection's panels."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from s2clientprotocol import raw_pb2
@@ -9,19 +9,43 @@ from s2clientprotocol import raw_pb2
 from minigames.compiled import compiled
 from minigames.records import record
 from minigames.sc2.server.abilities import ABILITIES, MAKING
-from minigames.sc2.server.actions import TAG_BASE
+from minigames.sc2.server.coordinates import TAG_BASE
+from minigames.sc2.server.match import Match
 from minigames.sim import mining, state
+from minigames.sim.combat import fights_on_its_own
 from minigames.sim.frames import build_progress, facing
 from minigames.sim.layers import PLAYER_ID
 from minigames.sim.stamps import is_on_screen, is_visible
 from minigames.spec import functions as fn
 from minigames.units import BARRACKS, COMMAND_CENTER, FIELD, MARINE, OWN, REFINERY, SCV, UNIT_TYPES
 
-_REPORT = record(
-    **dict.fromkeys(["slot", "kind", "tag", "stock", "orders"], "i4"),
-    **dict.fromkeys(["x", "y", "facing", "health", "progress"], "f4"),
-    **dict.fromkeys(["selected", "on_screen"], "?"),
-)
+_CARRYING_MINERALS, _CARRYING_GAS = 271, 273  # The game's buff ids.
+_BASE_REACH = 8.5  # A base's ideal number of harvesters counts the fields this near.
+
+
+class _Report(NamedTuple):
+    """What Python needs of each visible unit. Reading it from the UNIT itself is far slower."""
+
+    slot: int
+    kind: int
+    tag: int
+    x: float
+    y: float
+    facing: float
+    health: float
+    progress: float
+    selected: bool
+    on_screen: bool
+    stock: int
+    cooldown: float
+    harvesters: int
+    buff: int
+    victim: int
+    has_orders: bool
+    fights_on_its_own: bool
+
+
+_REPORT = record(**_Report.__annotations__)
 _FUNCTION_OF_VERB = {
     state.MOVE: fn.MOVE_SCREEN,
     state.FOLLOW: fn.MOVE_SCREEN,
@@ -40,6 +64,7 @@ _TEMPLATES = [
         radius=kind.radius,
         cloak=raw_pb2.NotCloaked,
         health_max=kind.health,
+        cargo_space_max=5 if kind is UNIT_TYPES[COMMAND_CENTER] else None,
     )
     for kind in UNIT_TYPES
 ]
@@ -51,21 +76,17 @@ def _report(games: np.ndarray, units: np.ndarray, reports: np.ndarray) -> int:
     for slot in range(games[0].used):
         unit, report = units[0, slot], reports[count]
         if is_visible(games[0], unit):
-            report.slot, report.kind, report.tag, report.stock = (
-                slot,
-                unit.kind,
-                unit.tag,
-                unit.stock,
-            )
-            report.orders = unit.order_count + unit.queued
-            report.x, report.y, report.facing, report.health = (
-                unit.x,
-                unit.y,
-                facing(unit),
-                unit.health,
-            )
-            report.progress, report.selected = build_progress(unit), unit.selected
-            report.on_screen = is_on_screen(games[0].camera, unit)
+            report.slot, report.kind, report.tag = slot, unit.kind, unit.tag
+            report.x, report.y, report.facing = unit.x, unit.y, facing(unit)
+            report.health, report.progress = unit.health, build_progress(unit)
+            report.selected, report.on_screen = unit.selected, is_on_screen(games[0].camera, unit)
+            report.stock, report.harvesters = unit.stock, unit.harvesters
+            report.cooldown, report.victim = max(unit.cooldown, 0), unit.victim
+            report.buff = 0
+            if unit.cargo > 0:
+                report.buff = _CARRYING_GAS if unit.cargo_is_gas else _CARRYING_MINERALS
+            report.has_orders = unit.order_count + unit.queued > 0
+            report.fights_on_its_own = fights_on_its_own(unit)
             count += 1
     return count
 
@@ -77,58 +98,66 @@ def _training(unit: Any) -> list[tuple[int, float]]:
     return [(kind, 0 if place else progress) for place in range(unit["queued"])]
 
 
-def _write_orders(units: np.ndarray, unit: Any, message: Any) -> None:
+def _write_orders(match: Match, unit: Any, message: Any) -> None:
     for kind, progress in _training(unit) if unit["queued"] else ():
         message.orders.add(ability_id=MAKING[kind], progress=progress)
     for place, (verb, target, x, y) in enumerate(unit["orders"][: unit["order_count"]].tolist()):
         order = message.orders.add()
         if verb == state.GATHER and place == 0 and unit["stage"] == mining.RETURNING:
-            order.ability_id, target = ABILITIES[fn.RETURN_CARGO][-1], int(unit["base"])
+            order.ability_id, target = ABILITIES[fn.RETURN_CARGO].ids[-1], int(unit["base"])
         elif verb in _FUNCTION_OF_VERB:
-            order.ability_id = ABILITIES[_FUNCTION_OF_VERB[verb]][-1]
+            order.ability_id = ABILITIES[_FUNCTION_OF_VERB[verb]].ids[-1]
         else:
-            kind = target if verb == state.BUILD else units["kind"][target % state.SLOTS]
+            kind = target if verb == state.BUILD else match.units["kind"][state.slot_of(target)]
             order.ability_id = MAKING.get(kind, MAKING[BARRACKS])
         if verb in (state.FOLLOW, state.ATTACK, state.GATHER):
             order.target_unit_tag = target + TAG_BASE
         elif verb != state.HOLD:
-            order.target_world_space_pos.x, order.target_world_space_pos.y = x, y
+            match.coordinates.write_point(order.target_world_space_pos, x, y)
 
 
-def _write_own(units: np.ndarray, unit: Any, message: Any) -> None:
-    message.weapon_cooldown, message.assigned_harvesters = (
-        max(unit["cooldown"], 0),
-        unit["harvesters"],
-    )
-    if unit["kind"] == REFINERY and not unit["unbuilt"]:
+def _write_own(match: Match, report: _Report, message: Any) -> None:
+    """What the game tells only of the player's own units."""
+    message.weapon_cooldown, message.assigned_harvesters = report.cooldown, report.harvesters
+    if report.kind == REFINERY and report.progress == 1:
         message.ideal_harvesters = 3
-    elif unit["kind"] == COMMAND_CENTER and not unit["unbuilt"]:
-        fields = units[["x", "y"]][units["kind"] == FIELD].tolist()
-        message.ideal_harvesters = 2 * sum(
-            math.dist(f, (unit["x"], unit["y"])) < 8.5 for f in fields
-        )
+    elif report.kind == COMMAND_CENTER and report.progress == 1:
+        fields = match.units[["x", "y"]][match.units["kind"] == FIELD].tolist()
+        near = [field for field in fields if math.dist(field, (report.x, report.y)) < _BASE_REACH]
+        message.ideal_harvesters = 2 * len(near)
+    if report.buff:
+        message.buff_ids.append(report.buff)
+    if report.victim:
+        message.engaged_target_tag = report.victim + TAG_BASE
+    if report.fights_on_its_own:
+        attack = ABILITIES[fn.ATTACK_SCREEN].ids[-1]
+        message.orders.add(ability_id=attack, target_unit_tag=report.victim + TAG_BASE)
+    if report.has_orders:
+        _write_orders(match, match.units[report.slot], message)
+    message.is_active = report.has_orders or report.fights_on_its_own
 
 
-def write_raw_units(sim: Any, raw: Any, rng: np.random.Generator) -> None:
-    """In a new order each time, as in the game: agents that take "the first SCV" depend on it."""
-    reports, units = np.empty(sim.units.shape[1], _REPORT), sim.units[0]
-    count = _report(sim.games, sim.units, reports)
-    for slot, kind, tag, stock, orders, x, y, angle, health, progress, selected, seen in reports[
-        rng.permutation(count)
-    ].tolist():
+def write_raw_units(match: Match, raw: Any) -> list[int]:
+    """Returns their tags, as the simulator has them.
+
+    They come in a new order each time, as in the game: agents that take "the first SCV" need it.
+    """
+    reports = np.empty(len(match.units), _REPORT)
+    reports = reports[match.rng.permutation(_report(match.sim.games, match.sim.units, reports))]
+    for report in map(_Report._make, reports.tolist()):
         message = raw.units.add()
-        message.CopyFrom(_TEMPLATES[kind])
-        message.tag, message.facing, message.health = tag + TAG_BASE, angle, health
-        message.build_progress, message.is_selected, message.is_on_screen = progress, selected, seen
-        position = message.pos
-        position.x, position.y = x, y
-        if stock:
-            setattr(message, "mineral_contents" if kind == FIELD else "vespene_contents", stock)
-        if UNIT_TYPES[kind].alliance == OWN:
-            _write_own(units, units[slot], message)
-        if orders:
-            message.is_active = True
-            _write_orders(units, units[slot], message)
+        message.CopyFrom(_TEMPLATES[report.kind])
+        message.tag, message.facing = report.tag + TAG_BASE, report.facing
+        message.health, message.build_progress = report.health, report.progress
+        message.is_selected, message.is_on_screen = report.selected, report.on_screen
+        match.coordinates.write_point(message.pos, report.x, report.y)
+        if report.kind == FIELD:
+            message.mineral_contents = report.stock
+        elif report.stock:
+            message.vespene_contents = report.stock
+        if UNIT_TYPES[report.kind].alliance == OWN:
+            _write_own(match, report, message)
+    return reports["tag"].tolist()
 
 
 def _describe(info: Any, kind: int, health: float, progress: float) -> None:
