@@ -56,7 +56,7 @@ def play(job: dict[str, Any]) -> dict[str, Any]:
         episodes = [play_episode(env, agent) for _ in range(job["episodes"])]
     return {
         "scores": [score for score, _ in episodes],
-        "crashes": [error for _, error in episodes if error],
+        "errors": [error for _, error in episodes],
     }
 
 

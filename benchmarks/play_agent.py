@@ -34,7 +34,10 @@ class Job(NamedTuple):
 
 
 def play_agent(job: Job, python: str = sys.executable) -> dict[str, Any]:
-    """An episode in which the agent crashes counts with the score that it had reached."""
+    """Sums the scores up. `errors` has each episode's crash, or None.
+
+    An episode in which the agent crashes counts with the score that it had reached.
+    """
     spec = find_map(job.map)
     if job.agent.count(":") != 1 or not all(job.agent.split(":")):
         raise UserError(f"Name the agent as module:Class, not {job.agent!r}.")
@@ -61,7 +64,7 @@ def play_agent(job: Job, python: str = sys.executable) -> dict[str, Any]:
         raise UserError(result["error"])
     settings = EvaluationSettings(spec, job.episodes, "sc2", job.step_mul, job.seed)
     evaluation = Evaluation(settings, job.agent, "simulated", result["scores"])
-    return evaluation.summary() | {"crashes": result["crashes"]}
+    return evaluation.summary() | {"errors": result["errors"]}
 
 
 def mean_and_margin(result: dict[str, Any]) -> str:
@@ -89,7 +92,7 @@ def command(arguments: Sequence[str]) -> int:
         f" from {result['min']} to {result['max']}, in {result['episodes']} episodes"
         f" with seed {result['seed']}"
     )
-    for error, count in collections.Counter(result["crashes"]).most_common():
+    for error, count in collections.Counter(filter(None, result["errors"])).most_common():
         print(f"Crashed in {count}: {error}")
     return 0
 

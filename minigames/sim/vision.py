@@ -8,7 +8,9 @@ from minigames.compiled import helper
 from minigames.records import Record
 from minigames.units import OWN, STATS
 
-_EXTRA_SIGHT = 1.0  # A real frame's vision is about 20 cells across, for a sight of 9.
+# A real first frame shows zerglings from over 10.5 away, for a sight of 9. With less than this,
+# a published search misses a corner far more often than its real scores allow.
+_EXTRA_SIGHT = 1.5
 
 
 @helper
