@@ -24,7 +24,10 @@ from minigames.spec import functions as fn
 from minigames.spec.geometry import pixel_of
 from minigames.spec.maps import Map
 
+_is_selection = helper(fn.is_selection)
+
 MEMORY = record(
+    available="i8",  # The functions that the latest frame offers.
     loop="i4",
     unit_count="i4",
     wave="i4",  # Of the leads, under fog.
@@ -60,21 +63,23 @@ def _sort(seen: np.ndarray, count: int, keys: np.ndarray, listed: np.ndarray) ->
 
 @helper
 def _offer(
-    row: Record,
-    standing: int,
+    action: Record,
+    status: int,
     player: Record,
     seen: np.ndarray,
     marines: np.ndarray,
-    available: int,
+    memory: Record,
 ) -> bool:
-    if row.mode == fn.QUEUED and action_tables.MARINE_0 <= row.who <= action_tables.MARINE_1:
-        # With no order to follow, or unselected, this row would only repeat the plain move's.
-        orders = marines[row.who - action_tables.MARINE_0].orders
-        if standing != unit_groups.SELECTED or not 0 < orders < REMEMBERED_ORDERS:
+    if action.mode == fn.QUEUED and action_tables.MARINE_0 <= action.who <= action_tables.MARINE_1:
+        # With no order to follow, or unselected, this action would only repeat the plain move's.
+        orders = marines[action.who - action_tables.MARINE_0].orders
+        if status != unit_groups.SELECTED or not 0 < orders < REMEMBERED_ORDERS:
             return False
-    if standing == unit_groups.SELECTED:
-        return available & fn.BIT[row.function] != 0
-    return standing == unit_groups.UNSELECTED and unit_groups.could_call(row.function, player, seen)
+    if status == unit_groups.SELECTED:
+        return unit_groups.offers(memory, action.function)
+    return status == unit_groups.UNSELECTED and unit_groups.could_call(
+        action.function, player, seen
+    )
 
 
 @compiled
@@ -109,13 +114,14 @@ def _observe(
                 memory.marine_x[i], memory.marine_y[i] = both[i ^ first].x, both[i ^ first].y
                 marines[g, i].stale = max(marines[g, i].stale, count > memory.unit_count)
         memory.loop, memory.unit_count = player.loop, count
-        available, who, standing = statuses[g].available, -1, 0
-        for r in range(len(table)):
-            if table[r].who != who:
-                who = table[r].who
-                standing = unit_groups.standing(who, player, units, marines[g], memory, available)
-            offered[g, r] = _offer(table[r], standing, player, units, marines[g], available)
-            selects[g, r] = offered[g, r] and standing == unit_groups.UNSELECTED
+        memory.available = statuses[g].available
+        who, status = -1, 0
+        for base in range(len(table)):
+            if table[base].who != who:
+                who = table[base].who
+                status = unit_groups.selection_status(who, player, units, marines[g], memory)
+            offered[g, base] = _offer(table[base], status, player, units, marines[g], memory)
+            selects[g, base] = offered[g, base] and status == unit_groups.UNSELECTED
 
 
 @compiled
@@ -136,11 +142,11 @@ def _survey(
 
 
 @helper
-def _aim(row: Record, xy0: int, xy1: int, call: Record) -> None:
-    call.function, call.mode = row.function, row.mode
-    if row.targets:
-        call.x, call.y = pixel_of(xy0 if row.targets & action_tables.XY0 else xy1)
-    if row.targets == action_tables.XY0 | action_tables.XY1:
+def _aim(action: Record, xy0: int, xy1: int, call: Record) -> None:
+    call.function, call.mode = action.function, action.mode
+    if action.targets:
+        call.x, call.y = pixel_of(xy0 if action.targets & action_tables.XY0 else xy1)
+    if action.targets == action_tables.XY0 | action_tables.XY1:
         call.x2, call.y2 = pixel_of(xy1)
 
 
@@ -159,36 +165,36 @@ def _decide(
 ) -> None:
     for g in range(len(actions)):
         base, call, memory, last = actions[g, 0], calls[g], memories[g], last_orders[g]
-        row = table[base]
+        action = table[base]
         if selects[g, base]:
-            unit_groups.select(row.who, listed[g, : memory.unit_count], memory, call)
+            unit_groups.select(action.who, listed[g, : memory.unit_count], memory, call)
         elif offered[g, base]:
-            _aim(row, actions[g, 1], actions[g, 2], call)
+            _aim(action, actions[g, 1], actions[g, 2], call)
             used[g, 0], used[g, 1] = (
-                row.targets & action_tables.XY0 != 0,
-                row.targets & action_tables.XY1 != 0,
+                action.targets & action_tables.XY0 != 0,
+                action.targets & action_tables.XY1 != 0,
             )
-            if action_tables.MARINE_0 <= row.who <= action_tables.MARINE_1:
+            if action_tables.MARINE_0 <= action.who <= action_tables.MARINE_1:
                 remember_move(
-                    marines[g, row.who - action_tables.MARINE_0],
+                    marines[g, action.who - action_tables.MARINE_0],
                     call.x,
                     call.y,
-                    row.mode == fn.QUEUED,
+                    action.mode == fn.QUEUED,
                 )
         last.age += 1
-        if call.function > fn.SELECT_ARMY:
+        if _is_selection(call.function):
+            memory.commanded, memory.selected_some = False, call.function != fn.SELECT_ARMY
+        elif call.function not in (fn.NO_OP, fn.MOVE_CAMERA):
             last.base, last.x, last.y, last.age = base, call.x, call.y, 0
             memory.commanded = True
-        elif call.function >= fn.SELECT_POINT:
-            memory.commanded, memory.selected_some = False, call.function != fn.SELECT_ARMY
-        memory.function, memory.who = call.function, row.who
+        memory.function, memory.who = call.function, action.who
 
 
 class Controller:
     """Holds each game's memory of its own orders. It sees frames, and never a game's state."""
 
     def __init__(self, spec: Map, games: int) -> None:
-        self._table = action_tables.row_table(spec.rows)
+        self._table = action_tables.as_records(spec.rows)
         self._keys = np.zeros(spec.capacity, np.int64)
         self.memories = np.zeros(games, MEMORY)
         self.marines = np.zeros((games, 2 * spec.tracks_marines), MARINE_ESTIMATE)
@@ -205,8 +211,18 @@ class Controller:
         if fresh:
             plain(self.last_orders)[which] = (-1, 0, 0, 0)
         _observe(
-            *(self._table, which, fresh, frames.status, frames.player, frames.units),
-            *(self.memories, self.marines, self.listed, self.offered, self.selects, self._keys),
+            self._table,
+            which,
+            fresh,
+            frames.status,
+            frames.player,
+            frames.units,
+            self.memories,
+            self.marines,
+            self.listed,
+            self.offered,
+            self.selects,
+            self._keys,
         )
         if self.leads.size:
             _survey(which, fresh, frames.player, frames.minimap, self.memories, self.leads)
@@ -229,12 +245,20 @@ class Controller:
     def decide(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The CALLs [B] for int32 actions [B, 3], and which targets they read [B, 2].
 
-        A row that is not available becomes a no-op.
+        A base action that is masked becomes a no-op, so the game offers every call that is made.
         """
         calls, used = np.zeros(len(actions), CALL), np.zeros((len(actions), 2), bool)
         _decide(
-            *(self._table, actions, self.listed, self.offered, self.selects),
-            *(self.memories, self.marines, self.last_orders, calls, used),
+            self._table,
+            actions,
+            self.listed,
+            self.offered,
+            self.selects,
+            self.memories,
+            self.marines,
+            self.last_orders,
+            calls,
+            used,
         )
         return calls, used
 

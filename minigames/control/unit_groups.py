@@ -1,4 +1,4 @@
-"""The units that a base-action row names: whether they are selected, and how to select them.
+"""The units that a base action names: whether they are selected, and how to select them.
 
 `seen` is one game's whole unit list, sorted.
 """
@@ -16,6 +16,18 @@ ABSENT, UNSELECTED, SELECTED = range(3)
 
 
 @helper
+def offers(memory: Record, function: int) -> bool:
+    """Whether the latest frame does. pysc2 raises an error for any other call."""
+    return memory.available & fn.BIT[function] != 0
+
+
+@helper
+def _unselected(memory: Record, function: int) -> int:
+    """Units count as absent while the function that would select them is not on offer."""
+    return UNSELECTED if offers(memory, function) else ABSENT
+
+
+@helper
 def _kind_of(who: int) -> int:
     return COMMAND_CENTER if who == action_tables.BASES else BARRACKS
 
@@ -30,57 +42,64 @@ def _has_finished(seen: np.ndarray, kind: int) -> bool:
 
 @helper
 def _is_whole_selection(seen: np.ndarray, kind: int) -> bool:
+    """Unfinished buildings of the kind may be in it or not: they take no orders."""
     whole = True
     for unit in seen:
-        whole &= unit.selected == (unit.kind == kind)
+        if unit.kind != kind or unit.progress == 100:
+            whole &= unit.selected == (unit.kind == kind)
     return whole
 
 
 @helper
-def _worker_standing(who: int, player: Record, seen: np.ndarray, memory: Record) -> int:
+def _worker_status(who: int, player: Record, seen: np.ndarray, memory: Record) -> int:
     """An SCV counts as selected only until it has had a command, so each command takes another."""
     selected = fit = free = 0
     for unit in seen:
         is_free = unit.kind == SCV and (
             unit.task != BUILDING if who == action_tables.WORKER else unit.orders == 0
         )
-        selected, fit, free = (
-            selected + unit.selected,
-            fit + unit.selected * is_free,
-            free + is_free,
-        )
+        selected += unit.selected
+        fit += unit.selected * is_free
+        free += is_free
     if who == action_tables.IDLE_WORKERS:
-        return SELECTED if 0 < selected == fit else UNSELECTED if player.idle_workers else ABSENT
+        if 0 < selected == fit:
+            return SELECTED
+        return _unselected(memory, fn.SELECT_IDLE_WORKER) if player.idle_workers else ABSENT
     if selected == fit == 1 and (free == 1 or not memory.commanded):
         return SELECTED
-    return UNSELECTED if free else ABSENT
+    return _unselected(memory, fn.SELECT_POINT) if free else ABSENT
 
 
 @helper
-def standing(
-    who: int, player: Record, seen: np.ndarray, marines: np.ndarray, memory: Record, available: int
+def selection_status(
+    who: int, player: Record, seen: np.ndarray, marines: np.ndarray, memory: Record
 ) -> int:
     if who == action_tables.ANYONE:
         return SELECTED
     if who == action_tables.ARMY:
-        if not available & fn.BIT[fn.SELECT_ARMY]:
+        if not offers(memory, fn.SELECT_ARMY):
             return ABSENT
         # Off the screen, only the last selecting call tells that nobody was left out.
         whole = _is_whole_selection(seen, MARINE) and not memory.selected_some
-        return SELECTED if whole and available & fn.BIT[fn.MOVE_SCREEN] else UNSELECTED
+        return SELECTED if whole and offers(memory, fn.MOVE_SCREEN) else UNSELECTED
     if who in (action_tables.WORKER, action_tables.IDLE_WORKERS):
-        return _worker_standing(who, player, seen, memory)
+        return _worker_status(who, player, seen, memory)
     if who in (action_tables.BASES, action_tables.ALL_BARRACKS):
         if not _has_finished(seen, _kind_of(who)):
             return ABSENT
-        return SELECTED if _is_whole_selection(seen, _kind_of(who)) else UNSELECTED
-    index = who - action_tables.MARINE_0
-    return SELECTED if marines[index].selected and not marines[1 - index].selected else UNSELECTED
+        is_selected = _is_whole_selection(seen, _kind_of(who))
+    else:
+        index = who - action_tables.MARINE_0
+        is_selected = marines[index].selected > 0 and marines[1 - index].selected == 0
+    return SELECTED if is_selected else _unselected(memory, fn.SELECT_POINT)
 
 
 @helper
 def could_call(function: int, player: Record, seen: np.ndarray) -> bool:
-    """Whether selecting its crew would make a function available."""
+    """Whether selecting its units would make a function available.
+
+    This is a forecast, from our own prices. Once they are selected, the game itself says.
+    """
     if function == fn.BUILD_BARRACKS and not _has_finished(seen, DEPOT):
         return False
     return player.minerals >= STATS[fn.PRODUCT[function]].cost
@@ -95,22 +114,24 @@ def _click(call: Record, x: int, y: int, missed: bool) -> None:
 
 
 @helper
-def _select_worker(seen: np.ndarray, call: Record) -> None:
+def _select_worker(seen: np.ndarray, memory: Record, call: Record) -> None:
     """An idle one, or else the miner nearest a field, so that those on gas stay there."""
     lowest = np.inf
     for unit in seen:
         if unit.kind != SCV or unit.task == BUILDING:
             continue
-        if unit.orders == 0:
-            call.function, call.mode, call.x, call.y = fn.SELECT_IDLE_WORKER, fn.IDLE_ONE, 0, 0
+        if unit.orders == 0 and offers(memory, fn.SELECT_IDLE_WORKER):
+            call.function, call.mode = fn.SELECT_IDLE_WORKER, fn.IDLE_ONE
+            call.x = call.y = call.x2 = call.y2 = 0
             return
-        effort = 100.0
+        cost = 100.0
         for field in seen:
             if field.kind == FIELD:
-                effort = min(effort, abs(field.x - unit.x) + abs(field.y - unit.y))
-        effort += 200 * unit.selected + 400 * (unit.task != GATHERING)
-        if effort < lowest:
-            lowest = effort
+                cost = min(cost, abs(field.x - unit.x) + abs(field.y - unit.y))
+        cost += 200 * unit.selected + 400 * (unit.orders > 0 and unit.task != GATHERING)
+        cost -= 100 * (unit.orders == 0)
+        if cost < lowest:
+            lowest = cost
             _click(call, unit.x, unit.y, False)
 
 
@@ -122,7 +143,7 @@ def select(who: int, seen: np.ndarray, memory: Record, call: Record) -> None:
     elif who == action_tables.IDLE_WORKERS:
         call.function, call.mode = fn.SELECT_IDLE_WORKER, fn.IDLE_ALL
     elif who == action_tables.WORKER:
-        _select_worker(seen, call)
+        _select_worker(seen, memory, call)
     elif who in (action_tables.BASES, action_tables.ALL_BARRACKS):
         for unit in seen:
             if unit.kind == _kind_of(who) and unit.progress == 100:
@@ -131,4 +152,9 @@ def select(who: int, seen: np.ndarray, memory: Record, call: Record) -> None:
     else:
         index = who - action_tables.MARINE_0
         missed = memory.function == fn.SELECT_POINT and memory.who == who
-        _click(call, memory.marine_x[index], memory.marine_y[index], missed)
+        _click(
+            call,
+            memory.marine_x[index],
+            memory.marine_y[index],
+            missed and offers(memory, fn.SELECT_RECT),
+        )

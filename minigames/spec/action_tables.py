@@ -7,10 +7,10 @@ import numpy as np
 from minigames.records import record
 from minigames.spec import functions as fn
 
-# Who carries a row out. If they are not the selection, the step selects them instead.
+# Who carries an action out. If they are not the selection, the step selects them instead.
 ANYONE, MARINE_0, MARINE_1, ARMY, WORKER, IDLE_WORKERS, BASES, ALL_BARRACKS = range(8)
 
-# Which of the action's targets a row reads, as bits.
+# Which of the action's targets it reads, as bits.
 XY0, XY1 = 1, 2
 
 
@@ -22,11 +22,17 @@ class BaseAction(NamedTuple):
     mode: int = fn.NOW
 
 
-ROW = record(who="i4", function="i4", targets="i4", mode="i4")
+_BASE_ACTION = record(who="i4", function="i4", targets="i4", mode="i4")
 
 
-def row_table(rows: tuple[BaseAction, ...]) -> np.ndarray:
-    return np.array([row[1:] for row in rows], ROW)
+def as_records(table: tuple[BaseAction, ...]) -> np.ndarray:
+    """The table for compiled code."""
+    return np.array([action[1:] for action in table], _BASE_ACTION)
+
+
+def index_of(table: tuple[BaseAction, ...], who: int, function: int, mode: int = fn.NOW) -> int:
+    """The value of `base` by which `who` calls `function`."""
+    return [(a.who, a.function, a.mode) for a in table].index((who, function, mode))
 
 
 _NO_OP = BaseAction("no-op", ANYONE, fn.NO_OP)
@@ -41,13 +47,8 @@ SHARD_ACTIONS = (
     BaseAction("marine 0 goes on to xy1", MARINE_0, fn.MOVE_SCREEN, XY1, fn.QUEUED),
     BaseAction("marine 1 goes on to xy0", MARINE_1, fn.MOVE_SCREEN, XY0, fn.QUEUED),
 )
-SHARD_ACTIONS_SWAPPED = (
-    1,
-    0,
-    2,
-    4,
-    3,
-)  # The same rows, with the marines and the targets exchanged.
+# The same actions, with the marines and the targets exchanged.
+SHARD_ACTIONS_SWAPPED = (1, 0, 2, 4, 3)
 
 FIGHT_ACTIONS = (
     BaseAction("army attacks xy0", ARMY, fn.ATTACK_SCREEN, XY0),
@@ -70,7 +71,7 @@ SEARCH_ACTIONS = (
     BaseAction("selection attacks toward map xy1", ANYONE, fn.ATTACK_MINIMAP, XY1),
 )
 
-_BASE_ACTIONS = (
+ECONOMY_ACTIONS = (
     _NO_OP,
     BaseAction("idle SCVs gather at xy0", IDLE_WORKERS, fn.GATHER, XY0),
     BaseAction("a base trains an SCV", BASES, fn.TRAIN_SCV),
@@ -78,13 +79,13 @@ _BASE_ACTIONS = (
     BaseAction("an SCV builds a depot at xy1", WORKER, fn.BUILD_DEPOT, XY1),
 )
 MINING_ACTIONS = (
-    *_BASE_ACTIONS,
+    *ECONOMY_ACTIONS,
     BaseAction("an SCV builds a base at xy1", WORKER, fn.BUILD_COMMAND_CENTER, XY1),
     BaseAction("an SCV builds a refinery at xy0", WORKER, fn.BUILD_REFINERY, XY0),
     BaseAction("an SCV gathers at xy0", WORKER, fn.GATHER, XY0),
 )
 BARRACKS_ACTIONS = (
-    *_BASE_ACTIONS,
+    *ECONOMY_ACTIONS,
     BaseAction("an SCV builds a barracks at xy1", WORKER, fn.BUILD_BARRACKS, XY1),
     BaseAction("a barracks trains a marine", ALL_BARRACKS, fn.TRAIN_MARINE),
 )
