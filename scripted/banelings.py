@@ -1,62 +1,118 @@
-"""DefeatZerglingsAndBanelings: the column's end marines run ahead to set the banelings off."""
+"""DefeatZerglingsAndBanelings: decoys run ahead to set the banelings off, and the rest follow.
+
+Lengths are pixels.
+"""
 
 import numpy as np
 
 from minigames.compiled import helper
-from minigames.records import SIZE, Record, record
+from minigames.records import Record
 from minigames.spec.geometry import target_at
 from minigames.units import BANELING, MARINE, ZERGLING
-from scripted.player import GameObservation
-from scripted.unit_queries import centre, count, has_no_marine, nearest, on
+from scripted import fighting
+from scripted.fighting import ATTACK, NO_OP, SELECTION_ATTACKS
+from scripted.player import GameObservation, loops_since_order
+from scripted.unit_queries import apart, centre, count, has_no_marine, on
 
-MEMORY = record(rng="u8", enemies="i4", step="i4", top="i4", bottom="i4")
+TACTIC = dict(
+    # A large army shoots the banelings before they arrive.
+    one_decoy_army=13.6,  # A smaller army than this sends a decoy,
+    two_decoys_army=13.6,  # and a smaller one than this a second.
+    decoy_banelings=1.42,  # Against fewer banelings it sends none.
+    # A decoy is taken from about so far along the column, on each side in turn.
+    first_offset=13.1,
+    second_offset=8.61,
+    decoy_health_bonus=0.247,  # A healthy marine takes two blasts to kill.
+    # It runs to so far past the banelings' centre, and to its own side of it.
+    beyond=0.938,
+    first_aside=2.47,
+    second_aside=3.58,
+    # The rest follow once a decoy is this near the enemy, and sooner for each marine over nine.
+    follow_distance=15.3,
+    follow_distance_per_marine=0.654,
+    # The victim is the nearest enemy, after these.
+    front_share=0.0322,  # Of its distance, the part that is taken to the nearest marine.
+    zergling_cost=13.1,
+    health_cost=0.2,
+)
 
-_ATTACK, _NO_OP, _MOVE, _SELECT, _SELECT_BOX, _SELECTION_MOVES, _SELECTION_ATTACKS = range(7)
-
-# Steps of a wave, and an army size. The numbers are the best of a search over each in turn.
-_DECOYS_SENT, _REST_FOLLOW, _ALL_ATTACK = 4, 11, 25
-_ABOVE, _BELOW = -3.0, 27.0  # Pixel rows beyond the playable area.
-_BIG_ARMY = 14  # With this many, the banelings die before they arrive.
+_FIRST_ARMY = 9
+_SPACING = 16  # The fewest loops between departures, so that one blast does not hit two parties.
+_CONTACT = 8  # With the sides this near, it is too late for a decoy.
+_ATTACK_MOVE_BEYOND = 5
 
 
 @helper
-def _end_marine(units: np.ndarray, y: float) -> Record:
-    return units[nearest(units, MARINE, centre(units, MARINE)[0], y)]
-
-
-@helper
-def _victim(units: np.ndarray) -> int:
-    """The nearest baneling while there are any. Then a spot by the zerglings, to attack-move to."""
+def _attack_target(units: np.ndarray, tactic: Record) -> int:
+    """An enemy while there are banelings. Then the ground behind one, to attack-move to."""
     x, y = centre(units, MARINE)
-    baneling = nearest(units, BANELING, x, y)
-    if baneling >= 0 and has_no_marine(units, on(units[baneling])):
-        return on(units[baneling])
-    enemy_x, enemy_y = centre(units, ZERGLING if count(units, ZERGLING) else BANELING)
-    for beyond in range(2, 12):
-        target = target_at(enemy_x + beyond * np.sign(enemy_x - x), enemy_y)
-        if has_no_marine(units, target):
-            return target
-    return 0
+    lowest, victim = np.inf, units[0]
+    for unit in units:
+        if unit.kind != MARINE:
+            cost = (
+                (1 - tactic.front_share) * apart(unit, x, y)
+                + tactic.front_share * fighting.distance_to_foe(units, unit)
+                + tactic.health_cost * unit.health
+                + tactic.zergling_cost * (unit.kind == ZERGLING)
+                + 100 * (not has_no_marine(units, on(unit)))
+            )
+            if cost < lowest:
+                lowest, victim = cost, unit
+    if count(units, BANELING) > 0 and has_no_marine(units, on(victim)):
+        return on(victim)
+    return fighting.ground_beyond(units, victim, x, y, _ATTACK_MOVE_BEYOND)
 
 
 @helper
-def act(observation: GameObservation, memory: Record) -> tuple[int, int, int]:
+def _idle_marine_near(units: np.ndarray, row: float, tactic: Record) -> int:
+    lowest, best = np.inf, 0
+    for unit in units:
+        cost = abs(unit.y + 0.5 - row) - tactic.decoy_health_bonus * unit.health
+        if unit.kind == MARINE and unit.orders == 0 and unit.y >= 0 and cost < lowest:
+            lowest, best = cost, on(unit)
+    return best
+
+
+@helper
+def _send_decoy(observation: GameObservation, tactic: Record, sent: int) -> tuple[int, int, int]:
     units = observation.units
-    banelings = count(units, BANELING)
-    enemies = banelings + count(units, ZERGLING)
-    step = memory.step = 0 if enemies > memory.enemies else memory.step + 1
-    memory.enemies = enemies
-    if banelings == 0 or observation.player.army >= _BIG_ARMY or step >= _ALL_ATTACK:
-        return _ATTACK, _victim(units), 0
-    if step == 0:
-        memory.top, memory.bottom = _end_marine(units, _ABOVE).y, _end_marine(units, _BELOW).y
-    if step < _DECOYS_SENT:
-        # Each decoy goes for the baneling on its own side, so that one blast cannot hit both.
-        side = _ABOVE if step < 2 else _BELOW
-        if step % 2 == 0:
-            return _SELECT, on(_end_marine(units, side)), 0
-        return _SELECTION_ATTACKS, on(units[nearest(units, BANELING, SIZE / 2, side)]), 0
-    if step == _DECOYS_SENT:
-        rear = 0 if centre(units, MARINE)[0] < centre(units, BANELING)[0] else SIZE - 1
-        return _SELECT_BOX, target_at(rear, memory.top + 1), target_at(SIZE / 2, memory.bottom - 1)
-    return (_NO_OP if step < _REST_FOLLOW else _SELECTION_ATTACKS), _victim(units), 0
+    x, y = centre(units, MARINE)
+    enemy_x, enemy_y = centre(units, BANELING)
+    lone = fighting.lone_selection(units)
+    if lone < 0 or units[lone].orders > 0:
+        row = y + tactic.first_offset * (1 if y > enemy_y else -1)
+        if sent > 0 and lone >= 0:
+            row = y + tactic.second_offset * (-1 if units[lone].y + 0.5 > y else 1)
+        return fighting.SELECT, _idle_marine_near(units, row, tactic), 0
+    if sent > 0 and loops_since_order(observation) < _SPACING:
+        return NO_OP, 0, 0
+    beyond = np.sign(enemy_x - x) * tactic.beyond
+    aside = np.sign(units[lone].y + 0.5 - y) * (tactic.second_aside if sent else tactic.first_aside)
+    return fighting.SELECTION_MOVES, 0, target_at(enemy_x + beyond, enemy_y + aside)
+
+
+@helper
+def act(observation: GameObservation, tactic: Record) -> tuple[int, int, int]:
+    """A wave begins with every marine idle, so those with orders tell how far the opening is."""
+    units, army = observation.units, observation.player.army
+    sent, box = 0, fighting.EMPTY_BOX
+    for unit in units:
+        sent += unit.orders > 0
+        if unit.kind == MARINE and unit.orders == 0:
+            box = fighting.box_with(box, unit)
+    decoys = int(army < tactic.one_decoy_army) + int(army < tactic.two_decoys_army)
+    banelings, selected = count(units, BANELING), fighting.count_selected(units)
+    has_party = observation.selects[ATTACK] and selected > 1  # Several marines, but not all.
+    if sent <= decoys and 0 < decoys < army - 1 and banelings >= max(tactic.decoy_banelings, 1):
+        distance = fighting.distance_between_sides(units)
+        if sent < decoys and distance >= _CONTACT:
+            return _send_decoy(observation, tactic, sent)
+        if not has_party:
+            return fighting.SELECT_BOX, target_at(box[0], box[1]), target_at(box[2], box[3])
+        follow = tactic.follow_distance + tactic.follow_distance_per_marine * (army - _FIRST_ARMY)
+        if distance > follow or loops_since_order(observation) < _SPACING:
+            return NO_OP, 0, 0
+        return SELECTION_ATTACKS, _attack_target(units, tactic), 0
+    # An order to the whole army would call the decoys off.
+    leave_decoys = has_party and banelings > 0 and 2 * selected > army
+    return SELECTION_ATTACKS if leave_decoys else ATTACK, _attack_target(units, tactic), 0

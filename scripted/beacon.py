@@ -1,13 +1,13 @@
 """MoveToBeacon: walk at the beacon's inner side."""
 
 from minigames.compiled import helper
-from minigames.records import Record, record
+from minigames.records import Record
+from minigames.spec import functions as fn
+from minigames.spec.action_tables import ARMY, BEACON_ACTIONS, index_of
 from minigames.spec.geometry import length, target_at
 from scripted.player import GameObservation
 
-MEMORY = record(rng="u8")
-
-_MOVE = 0
+_MOVE = index_of(BEACON_ACTIONS, ARMY, fn.MOVE_SCREEN)
 _CENTRE_X, _CENTRE_Y = 15.5, 11.5
 # Pixels. The marine walks on until the next step, and is then better placed for the next beacon.
 # Any more, and it could stop short of this one.

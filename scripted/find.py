@@ -1,4 +1,4 @@
-"""FindAndDefeatZerglings: the marines go together from lead to lead, by the minimap alone.
+"""FindAndDefeatZerglings: the marines go together from lead to lead, and walk while they reload.
 
 Lengths are minimap pixels, each two world units across.
 """
@@ -7,20 +7,36 @@ import numpy as np
 
 from minigames.compiled import helper
 from minigames.control.leads import BOTTOM, CLEAR, LEFT, RELATIVE, RIGHT, SIGHTED, TOP, UNSEARCHED
-from minigames.records import Record, record
-from minigames.spec.geometry import length, target_at
-from minigames.units import OWN
+from minigames.records import SIZE, Record
+from minigames.spec import functions as fn
+from minigames.spec.action_tables import ANYONE, ARMY, SEARCH_ACTIONS, index_of
+from minigames.spec.geometry import MAP_SIZE, length, pixel_of, target_at
+from minigames.units import MARINE, OWN
+from scripted.fighting import distance_between_sides, share_reloading
 from scripted.player import GameObservation
 
-MEMORY = record(rng="u8")
+TACTIC = dict(
+    # A lead's cost is its distance, changed by these.
+    unsearched_cost=2.0,
+    edge_bonus=1.0,
+    outlier_bonus=0.3,  # For each pixel from the other leads, so that little is left behind.
+    turning_cost=0.4,  # For each pixel from the last order,
+    whole_turn=4,  # up to so many.
+    clockwise_bonus=0.3,
+    inward=0.1,  # The order falls this share of the lead's distance nearer the map's centre.
+    # The marines walk on when this share of them cannot fire for so many loops,
+    reloading_share=2,
+    reloading_loops=5,
+    least_health=25,
+    clearance=6,  # and no zergling is within so many pixels of the screen.
+)
 
-_ATTACK = 0
+_ATTACK = index_of(SEARCH_ACTIONS, ARMY, fn.ATTACK_MINIMAP)
+_MOVE = index_of(SEARCH_ACTIONS, ARMY, fn.MOVE_MINIMAP)
+_MOVE_CAMERA = index_of(SEARCH_ACTIONS, ANYONE, fn.MOVE_CAMERA)
 _CENTRE_X, _CENTRE_Y = (LEFT + RIGHT - 1) / 2, (TOP + BOTTOM - 1) / 2
-
-# In pixels of walking. The numbers are the best of a search over each in turn.
-_UNSEARCHED_CHARGE, _EDGE_BONUS = 2.0, 1.0
-_OUTLIER_BONUS = 0.3  # For each pixel from the other leads, so that little is left behind.
-_TURNING_CHARGE, _WHOLE_TURN = 0.4, 4  # For each pixel from the last order, up to so many.
+_CAMERA_SLACK = 4.2  # The screen reaches 6 pixels from the camera.
+_CAMERA_LEAD = 3.0
 
 
 @helper
@@ -35,23 +51,62 @@ def _middle(layer: np.ndarray, lowest: int, highest: int) -> tuple[float, float]
 
 
 @helper
-def act(observation: GameObservation, memory: Record) -> tuple[int, int, int]:
-    """Ordering anew at each step also cuts short the pause that follows a kill."""
-    x, y = _middle(observation.minimap[RELATIVE], OWN, OWN)
+def _best_lead(observation: GameObservation, tactic: Record, x: float, y: float) -> int:
+    """For marines at (x, y)."""
     rest_x, rest_y = _middle(observation.leads, UNSEARCHED, SIGHTED)
     lowest, best, last = np.inf, target_at(x, y), observation.last_order
+    out_x, out_y = x - _CENTRE_X, y - _CENTRE_Y
+    radius = length(out_x, out_y) + 1
     for row in range(TOP, BOTTOM):
         for column in range(LEFT, RIGHT):
             if observation.leads[row, column] == CLEAR:
                 continue
             across, down = (column - _CENTRE_X) / (RIGHT - LEFT), (row - _CENTRE_Y) / (BOTTOM - TOP)
-            effort = (
-                length(column - x, row - y)
-                + _UNSEARCHED_CHARGE * (observation.leads[row, column] == UNSEARCHED)
-                + _TURNING_CHARGE * min(length(column - last.x, row - last.y), _WHOLE_TURN)
-                - _EDGE_BONUS * 2 * max(abs(across), abs(down))
-                - _OUTLIER_BONUS * length(column - rest_x, row - rest_y)
+            distance = length(column - x, row - y)
+            clockwise = (out_x * (row - y) - out_y * (column - x)) / (radius * (distance + 1))
+            turn = min(length(column - last.x, row - last.y), tactic.whole_turn)
+            cost = (
+                distance
+                + tactic.unsearched_cost * (observation.leads[row, column] == UNSEARCHED)
+                + tactic.turning_cost * turn
+                - tactic.edge_bonus * 2 * max(abs(across), abs(down))
+                - tactic.outlier_bonus * length(column - rest_x, row - rest_y)
+                - tactic.clockwise_bonus * clockwise
             )
-            if effort < lowest:
-                lowest, best = effort, target_at(column, row)
-    return _ATTACK, 0, best
+            if cost < lowest:
+                lowest, best = cost, target_at(column, row)
+    return best
+
+
+@helper
+def act(observation: GameObservation, tactic: Record) -> tuple[int, int, int]:
+    units, player = observation.units, observation.player
+    x, y = _middle(observation.minimap[RELATIVE], OWN, OWN)
+    lead_x, lead_y = pixel_of(_best_lead(observation, tactic, x, y))
+    distance = length(lead_x - x, lead_y - y)
+    share = min(tactic.inward * distance, 2) / length(_CENTRE_X - lead_x, _CENTRE_Y - lead_y)
+    target = target_at(
+        lead_x + 0.5 + share * (_CENTRE_X - lead_x), lead_y + 0.5 + share * (_CENTRE_Y - lead_y)
+    )
+    reloading = share_reloading(units, tactic.reloading_loops) > tactic.reloading_share
+    for unit in units:
+        reloading &= unit.kind != MARINE or unit.health > tactic.least_health
+    if reloading and distance_between_sides(units) > tactic.clearance:
+        return _MOVE, 0, target
+    # Only marines on the screen show their cooldowns, so the camera keeps a little ahead of them.
+    off_x, off_y = (
+        x + 0.5 - player.camera_x * SIZE / MAP_SIZE,
+        y + 0.5 - player.camera_y * SIZE / MAP_SIZE,
+    )
+    if (
+        max(abs(off_x), abs(off_y)) > _CAMERA_SLACK
+        and observation.last_order.base == _ATTACK
+        and observation.last_order.age == 0
+    ):
+        ahead = min(_CAMERA_LEAD / max(distance, 1), 1)
+        return (
+            _MOVE_CAMERA,
+            0,
+            target_at(x + 0.5 + ahead * (lead_x - x), y + 0.5 + ahead * (lead_y - y)),
+        )
+    return _ATTACK, 0, target

@@ -1,14 +1,14 @@
-"""Runs a map's script over a batch of games."""
+"""Runs a script over a batch of games."""
 
 import functools
-import importlib
 from collections.abc import Callable
 from types import ModuleType
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
-from minigames.compiled import compiled
+from minigames.compiled import compiled, helper
 from minigames.records import (
     LAST_ORDER,
     MARINE_ESTIMATE,
@@ -19,13 +19,17 @@ from minigames.records import (
     Record,
     as_bytes,
     names_of,
+    record,
     rows_of,
 )
 from minigames.spec import rng
+from minigames.spec.action_tables import ANYONE, index_of
 from minigames.spec.functions import NO_OP
 from minigames.spec.maps import Map
+from scripted.catalogue import load_script
 
 _SCRIPT_STREAM = 2
+_NO_MEMORY = record(unused="u1")  # Numba has no empty records.
 
 
 class GameObservation(NamedTuple):
@@ -40,6 +44,12 @@ class GameObservation(NamedTuple):
     minimap: np.ndarray
     leads: np.ndarray
     step_mul: int
+
+
+@helper
+def loops_since_order(observation: GameObservation) -> int:
+    """Scripts measure time in game loops, so that they play alike at any `step_mul`."""
+    return (observation.last_order.age + 1) * observation.step_mul
 
 
 @compiled
@@ -80,22 +90,33 @@ def _batched(script: ModuleType) -> Callable[..., None]:
                 )
                 actions[g, 0], actions[g, 1], actions[g, 2] = script.act(observation, memories[g])
 
+    if script.__package__ != __package__:  # The disk cache would not notice edits to its file.
+        return numba.njit(nogil=True, error_model="numpy")(act)
     act.__qualname__ = f"act_{script.__name__.rpartition('.')[2]}"  # Names its cache file.
     return compiled(act)
 
 
 class ScriptedPlayer:
-    """The `Agent` for a script module.
+    """The `Agent` for a script: one named in `catalogue.SCRIPTS`, or a module of your own.
 
-    The module has MEMORY, a record type with an `rng` field that is zeroed for each episode, and
-    `act(observation, memory)`, which returns (base, xy0, xy1). It may have `routes(memory)`.
+    docs/scripts.md says what the module holds. A script with no MEMORY `can_label`: its action
+    depends on the observation alone, so it can be asked about games that somebody else is playing.
     """
 
-    def __init__(self, spec: Map, games: int, step_mul: int) -> None:
-        self._script = importlib.import_module(f"scripted.{spec.rules}")
+    def __init__(
+        self, spec: Map, games: int, step_mul: int, script: str | ModuleType | None = None
+    ) -> None:
+        self._script = script if isinstance(script, ModuleType) else load_script(spec.name, script)
         self._step_mul = step_mul
-        self.memories = np.zeros(games, self._script.MEMORY)
-        self._no_op = [row.function for row in spec.rows].index(NO_OP)
+        self.can_label = not hasattr(self._script, "MEMORY")
+        self.memories = np.zeros(games, getattr(self._script, "MEMORY", _NO_MEMORY))
+        # One for each game, so that a search can try many in a batch without compiling again.
+        self.tactics: np.ndarray | None = None
+        if self.can_label and hasattr(self._script, "TACTIC"):
+            tactic = self._script.TACTIC
+            fields = record(**dict.fromkeys(tactic, "f8"))
+            self.tactics = np.array([tuple(tactic.values())] * games, fields)
+        self._no_op = index_of(spec.rows, ANYONE, NO_OP)
         self._games = np.arange(games)
         self._all = np.ones(games, bool)
         self._no_marines = np.zeros((games, 0, len(names_of(MARINE_ESTIMATE))), np.float32)
@@ -104,7 +125,8 @@ class ScriptedPlayer:
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
         as_bytes(self.memories)[which] = 0
-        _seed(self.memories, which, seeds)
+        if "rng" in names_of(self.memories.dtype):
+            _seed(self.memories, which, seeds)
 
     def act(self, observation: Observation, which: np.ndarray | None = None) -> np.ndarray:
         """Games outside `which` cost nothing, and their actions mean nothing."""
@@ -120,10 +142,10 @@ class ScriptedPlayer:
             observation.get("minimap", self._no_minimap),
             observation.get("leads", self._no_leads),
             self._step_mul,
-            self.memories,
+            self.memories if self.tactics is None else self.tactics,
             actions,
         )
-        # A click can miss, and the game would ignore the row: the policy must not learn to copy it.
+        # A masked action would do nothing, and the policy gives it no probability to imitate.
         offered = observation["available"][self._games, actions[:, 0]]
         actions[offered == 0, 0] = self._no_op
         return actions

@@ -13,6 +13,8 @@ import numpy as np
 from minigames.compiled import helper
 from minigames.control.tracking import MARINE_SPEED, REMEMBERED_ORDERS, destination, path_of
 from minigames.records import Record, record
+from minigames.spec import functions as fn
+from minigames.spec.action_tables import ANYONE, MARINE_0, SHARD_ACTIONS, index_of
 from minigames.spec.geometry import (
     PIXELS_PER_UNIT,
     distance_to_segment,
@@ -24,7 +26,10 @@ from minigames.units import SHARD_REACH
 from scripted import tsp
 from scripted.player import GameObservation
 
-_MOVE, _NO_OP, _QUEUE = 0, 2, 3  # Rows; add the marine's number to a move.
+# Marine 1's moves follow marine 0's in the table, so add the marine's number.
+_MOVE = index_of(SHARD_ACTIONS, MARINE_0, fn.MOVE_SCREEN)
+_QUEUE = index_of(SHARD_ACTIONS, MARINE_0, fn.MOVE_SCREEN, fn.QUEUED)
+_NO_OP = index_of(SHARD_ACTIONS, ANYONE, fn.NO_OP)
 
 _REACH = SHARD_REACH * PIXELS_PER_UNIT
 # A shard is known only to half a pixel, and looks for marines only now and then. The margins and

@@ -1,0 +1,27 @@
+"""The built-in scripts, by name. Importing this compiles nothing."""
+
+import importlib
+from types import ModuleType
+
+from minigames.errors import UserError
+
+# A name is that of a module in this folder. The first script of each map is its default.
+SCRIPTS = {
+    "MoveToBeacon": ("beacon",),
+    "CollectMineralShards": ("shards",),
+    "FindAndDefeatZerglings": ("find",),
+    "DefeatRoaches": ("roaches",),
+    "DefeatZerglingsAndBanelings": ("banelings",),
+    "CollectMineralsAndGas": ("minerals",),
+    "BuildMarines": ("marines",),
+}
+
+
+def load_script(map_name: str, name: str | None = None) -> ModuleType:
+    """A map's script of that name, or its default."""
+    names = SCRIPTS.get(map_name)
+    if not names:
+        raise UserError(f"{map_name} has no script.")
+    if name and name not in names:
+        raise UserError(f"{map_name} has no script {name!r}. It has: {', '.join(names)}.")
+    return importlib.import_module(f"scripted.{name or names[0]}")
