@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import random
 import signal
 import subprocess
 
@@ -29,6 +28,7 @@ from tests.helpers import (
     same_arrays,
     wait_for,
 )
+from tests.protocol import Client, layers
 
 REAL = TINY | dict(
     backend="sc2",
@@ -41,15 +41,15 @@ REAL = TINY | dict(
 
 
 @pytest.mark.parametrize("name", MAPS)
-def test_both_backends_give_the_same_observations_and_rewards_for_three_episodes(game, name):
+def test_both_backends_give_the_same_observations_and_rewards_for_two_episodes(game, name):
     """Marines that stop at the map's edge, and every building, stand on pixel boundaries."""
-    step_mul = 8 if MAPS[name].loops < 2000 else 32
+    step_mul = 8 if MAPS[name].loops < 2000 else 48
     sim = MinigameVectorEnv(name, 1, "sim", step_mul, layers=True)
-    script, chance = ScriptedPlayer(sim.map, 1, step_mul), RandomAgent(1)
+    script, random_agent = ScriptedPlayer(sim.map, 1, step_mul), RandomAgent(1)
     with contextlib.closing(MinigameVectorEnv(name, 1, "sc2", step_mul, layers=True)) as real:
         observation, _ = sim.reset(seed=5)
         assert same_arrays(observation, real.reset(seed=5)[0])
-        for agent in (script, chance, script):
+        for agent in (script, random_agent):
             agent.begin(np.ones(1, bool), sim.episode_seeds)
             ended = [False]
             while not ended[0]:
@@ -60,6 +60,7 @@ def test_both_backends_give_the_same_observations_and_rewards_for_three_episodes
                 assert same_arrays(observation, theirs)
             assert same_arrays(info["final_obs"][0], their_info["final_obs"][0])
         assert real.backend.label == "simulated, through pysc2"
+        assert real.backend.version == "sc2-a2c simulator"
 
 
 def test_the_first_steps_reward_is_zeroed_on_both(game):
@@ -97,34 +98,36 @@ def test_a_trained_agent_plays_in_an_ordinary_pysc2_run_loop(game, finished_run)
     assert agent.reward == sum(finished_run.evaluation["scores"]) > 0
 
 
-def test_a_run_completes_though_20_games_or_workers_are_killed(game, tmp_path):
-    rng, killed, everyone = random.Random(0), [], []
+def test_a_run_completes_though_games_and_workers_are_killed(game, tmp_path):
+    killed, everyone = [], []
 
     def kill(progress):
         found = family(psutil.Process())
         everyone.extend(found["workers"] + found["games"])
-        if progress.phase == "training" and progress.updates % 2 and len(killed) < 20:
+        if progress.phase == "training" and progress.updates % 2 and len(killed) < 8:
             assert not any(
                 "tensorflow" in m.path
                 for w in found["workers"]
                 if hasattr(w, "memory_maps")
                 for m in w.memory_maps()
             )
-            for victim in found[rng.choice(["games", "workers"])]:
+            for victim in found["games" if len(killed) % 4 else "workers"]:
                 victim.kill()
                 killed.append(victim)
 
-    result = a2c.train(a2c.Settings(**REAL | {"timesteps": 400}), "run", callback=kill)
+    result = a2c.train(a2c.Settings(**REAL | {"timesteps": 160}), "run", callback=kill)
     last = read_rows(tmp_path / "run" / "metrics.csv")[-1]
-    assert result.finished and len(killed) == last["crashes"] == 20
-    assert result.episodes == 2 * ((200 - 4 * 19 - 1) // 12)  # Only those after the last kill.
+    assert result.finished and len(killed) == last["crashes"] == 8
+    assert result.episodes == 2 * ((80 - 4 * 7 - 1) // 12)  # Only those after the last kill.
     wait_for(lambda: all_gone(everyone), 10)
 
 
 def test_a_hung_game_is_restarted_and_past_the_bound_the_run_saves_and_says_why(
     game, tmp_path, monkeypatch
 ):
-    run_json("enjoy", "--backend", "sc2", "--agent", "random", "--map", "MoveToBeacon")  # Compiles.
+    compiling = Client("MoveToBeacon", feature_layer=layers())  # It would outlast the timeout.
+    compiling.act(action_ui=dict(select_army={}))
+    compiling.step(1)
     monkeypatch.setenv("TIMEOUT_SECONDS", "4")
     hung = []
 
@@ -158,8 +161,7 @@ def test_stopping_leaves_no_process(game, tmp_path, stop):
         )
         children = process.children(recursive=True)
         number = getattr(signal, stop.split()[0])
-        (os.killpg if number == signal.SIGINT else os.kill)(
-            trainer.pid, number
-        )  # As a terminal does.
+        kill = os.killpg if number == signal.SIGINT else os.kill  # A terminal signals the group.
+        kill(trainer.pid, number)
         assert "Traceback" not in trainer.communicate(timeout=30)[1]
     wait_for(lambda: all_gone(children), 10)

@@ -21,10 +21,10 @@ GAME_ERRORS = (
 
 
 @contextlib.contextmanager
-def launched(config: Any) -> Iterator[Any]:
+def launched(config: Any, **options: Any) -> Iterator[Any]:
     """Yields pysc2's controller for the game that a run configuration names."""
     with noticing_exit():
-        process = config.start(want_rgb=False)
+        process = config.start(want_rgb=False, **options)
     with process as controller:
         yield controller
 

@@ -77,12 +77,13 @@ def _add_unit_type(match: Match, reply: Any, kind: int) -> None:
         armor=unit.armour,
     )
     if unit.damage:
+        period = unit.period if kind == u.BANELING else period_of(game, kind)
         weapon = entry.weapons.add(
             type=data_pb2.Weapon.Any if kind == u.MARINE else data_pb2.Weapon.Ground,
             damage=unit.damage,
             attacks=1,
             range=unit.range,
-            speed=period_of(game, kind) / u.LOOPS_PER_SECOND,
+            speed=period / u.LOOPS_PER_SECOND,
         )
         if unit.light_bonus:
             weapon.damage_bonus.add(attribute=data_pb2.Light, bonus=unit.light_bonus)
