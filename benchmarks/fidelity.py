@@ -49,28 +49,23 @@ def _centre(unit: dict[str, Any]) -> tuple[float, float]:
     return x, y
 
 
-def _rerun_shards(run: Rerun) -> tuple[Outcome, Outcome]:
+def rerun_shards(run: Rerun) -> tuple[Outcome, Outcome]:
     """Waves appear as recorded. What is left of the last one then counts as missed."""
     episode, births = run.episode, collections.defaultdict(list)
+    delay = int(run.sim.games["physics"]["shard_delay"][0])
     for unit in episode["units"]:
         births[unit["born"]].append(unit)
     for loop in range(episode["loops"]):
         if loop in births:
             run.discard(SHARD)
         for unit in births.get(loop, ()):
-            # The game scans a shard two loops before the loops at which it can vanish.
-            run.add(
-                unit,
-                *_centre(unit),
-                (unit["slot"] - episode["start_loop"] - 1 + _shift(run)) % SCAN_PERIOD,
-            )
+            # A shard can vanish on one loop in 8, set by its slot. It scans `delay` loops earlier.
+            phase = (unit["slot"] - episode["start_loop"] + 1 - delay) % SCAN_PERIOD
+            x, y = _centre(unit)
+            run.add(unit, x, y, phase)
         run.advance()
     real = {u["id"]: u["gone"] for u in episode["units"] if u.get("fate") == "collected"}
     return Outcome(len(real), real), Outcome(len(run.gone), run.gone)
-
-
-def _shift(run: Rerun) -> int:
-    return 2 - int(run.sim.games["physics"]["shard_delay"][0])
 
 
 def _rerun_marines(run: Rerun, seed: int) -> tuple[Outcome, Outcome]:
@@ -189,7 +184,7 @@ def compare(
     for seed, episode in enumerate(episodes):
         run = Rerun(spec, episode, seed, physics)
         if spec.rules == "shards":
-            pairs.append(_rerun_shards(run))
+            pairs.append(rerun_shards(run))
         else:
             pairs.append(
                 _rerun_marines(run, seed)

@@ -16,8 +16,9 @@ from minigames.sc2.server.stand_in import install_simulator
 
 # isort: split
 from pysc2_evolved.agents import random_agent, scripted_agent
-from pysc2_evolved.env import sc2_env
 
+from benchmarks.agent_loop import open_env, play_episode
+from benchmarks.play_agent import Job
 from benchmarks.tables import header, row
 from common.evaluation.random_agent import RandomAgent
 from minigames.envs.vector import MinigameVectorEnv
@@ -33,16 +34,9 @@ CASES = (
 )
 
 
-def _open(name: str, size: int, **interface: Any) -> Any:
-    dimensions = sc2_env.Dimensions(screen=size, minimap=min(size, 64))
-    return sc2_env.SC2Env(
-        map_name=name,
-        players=[sc2_env.Agent(sc2_env.Race.terran)],
-        agent_interface_format=sc2_env.AgentInterfaceFormat(
-            feature_dimensions=dimensions, **interface
-        ),
-        random_seed=0,
-    )
+def _open(name: str, size: int, feature_units: bool = False) -> Any:
+    job = Job("", name, screen=size, minimap=min(size, 64), feature_units=feature_units)
+    return open_env("pysc2_evolved", job._asdict())
 
 
 def play(env: Any, agent: Any, episodes: int) -> list[int]:
@@ -50,17 +44,16 @@ def play(env: Any, agent: Any, episodes: int) -> list[int]:
     agent.setup(env.observation_spec()[0], env.action_spec()[0])
     scores = []
     for _ in range(episodes):
-        (step,) = env.reset()
-        agent.reset()
-        while not step.last():
-            (step,) = env.step([agent.step(step)])
-        scores.append(int(step.observation.score_cumulative.score))
+        score, error = play_episode(env, agent)
+        if error:
+            raise RuntimeError(error)
+        scores.append(score)
     return scores
 
 
 def _time_server() -> None:
     header("One game of shards at 32 px", "Steps/s", "Client's CPU a step", "Server's")
-    with _open("CollectMineralShards", 32, use_feature_units=True) as env:
+    with _open("CollectMineralShards", 32, feature_units=True) as env:
         agent = random_agent.RandomAgent()
         play(env, agent, 1)
         processes = (psutil.Process(), psutil.Process().children()[-1])
@@ -74,28 +67,32 @@ def _time_server() -> None:
             *(f"{1000 * s / steps:.2f} ms" for s in spent),
         )
     with contextlib.closing(MinigameVectorEnv(backend="sc2")) as games:
-        (observation, _), chance = games.reset(seed=0), RandomAgent(1)
+        (observation, _), random_player = games.reset(seed=0), RandomAgent(1)
         began = time.perf_counter()
         for _ in range(steps):
-            observation, *_ = games.step(chance.act(observation))
+            observation, *_ = games.step(random_player.act(observation))
         row("Our `sc2` backend", f"{steps / (time.perf_counter() - began):,.0f}", "", "")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=["scores", "speed"])
-    table = parser.parse_args().table
+    parser.add_argument("--episodes", type=int, default=200)
+    flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         install_simulator(Path(folder))
         os.environ["SC2PATH"] = folder
-        if table == "speed":
+        if flags.table == "speed":
             _time_server()
             return
-        header("Map", "pysc2's agent", "Screen", "Real game", "Simulated, 200 episodes")
+        header(
+            "Map", "pysc2's agent", "Screen", "Real game", f"Simulated, {flags.episodes} episodes"
+        )
         for name, agent, size, real in CASES:
             with _open(name, size) as env:
                 kind = "random" if agent is random_agent.RandomAgent else "script"
-                row(name, kind, size, real, f"{statistics.fmean(play(env, agent(), 200)):.2f}")
+                scores = play(env, agent(), flags.episodes)
+                row(name, kind, size, real, f"{statistics.fmean(scores):.2f}")
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ from minigames.units import (
 _RANGE_SLOP = 1.0  # A blow that has begun still lands this far out of range.
 _HELP_RADIUS = 4.0
 _HELP_DELAY = 3  # Loops, then up to a scan period. Fitted to the timing of the roaches' volleys.
-_NEAR_TIE = 0.8  # Zerg choose by chance among foes this nearly as close. Fitted to their volleys.
+_NEAR_TIE = 0.8  # Zerg choose at random among foes this nearly as close. Fitted to their volleys.
 _LEASH = 21.0
 _MISSILE_SPEED = 18.75 / LOOPS_PER_SECOND
 _MISSILE_MIN_RANGE = 0.6

@@ -27,7 +27,12 @@ from minigames.units import ENEMY, NEUTRAL, OWN, STATS
 _GROUND = ("pathable", "buildable")
 ALL_SCREEN_LAYERS = (
     *SCREEN_LAYERS,
-    *("player_id", "unit_hit_points", "unit_density_aa", "build_progress", "active", *_GROUND),
+    "player_id",
+    "unit_hit_points",
+    "unit_density_aa",
+    "build_progress",
+    "active",
+    *_GROUND,
 )
 ALL_MINIMAP_LAYERS = (*MINIMAP_LAYERS, "player_id", "unit_type", *_GROUND)
 

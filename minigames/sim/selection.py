@@ -18,7 +18,7 @@ def layer_of(kind: int) -> int:
 
 @helper
 def unit_under(game: Record, units: np.ndarray, column: int, row: int, lowest: bool) -> int:
-    """The slot that a click hits, or -1. Among equals it is a matter of chance.
+    """The slot that a click hits, or -1. Among equals the choice is random.
 
     With `lowest`, the click goes through walkers, as an order to gather does.
     """
