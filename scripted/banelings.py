@@ -16,8 +16,7 @@ from scripted.unit_queries import apart, centre, count, has_no_marine, on
 
 TACTIC = dict(
     # A large army shoots the banelings before they arrive.
-    one_decoy_army=13.6,  # A smaller army than this sends a decoy,
-    two_decoys_army=13.6,  # and a smaller one than this a second.
+    decoy_army=13.6,  # A smaller army than this sends two decoys.
     decoy_banelings=1.42,  # Against fewer banelings it sends none.
     # A decoy is taken from about so far along the column, on each side in turn.
     first_offset=13.1,
@@ -100,7 +99,7 @@ def act(observation: GameObservation, tactic: Record) -> tuple[int, int, int]:
         sent += unit.orders > 0
         if unit.kind == MARINE and unit.orders == 0:
             box = fighting.box_with(box, unit)
-    decoys = int(army < tactic.one_decoy_army) + int(army < tactic.two_decoys_army)
+    decoys = 2 if army < tactic.decoy_army else 0
     banelings, selected = count(units, BANELING), fighting.count_selected(units)
     has_party = observation.selects[ATTACK] and selected > 1  # Several marines, but not all.
     if sent <= decoys and 0 < decoys < army - 1 and banelings >= max(tactic.decoy_banelings, 1):

@@ -17,18 +17,18 @@ from scripted.player import GameObservation
 
 TACTIC = dict(
     # A lead's cost is its distance, changed by these.
-    unsearched_cost=2.0,
-    edge_bonus=1.0,
-    outlier_bonus=0.3,  # For each pixel from the other leads, so that little is left behind.
-    turning_cost=0.4,  # For each pixel from the last order,
-    whole_turn=4,  # up to so many.
-    clockwise_bonus=0.3,
-    inward=0.1,  # The order falls this share of the lead's distance nearer the map's centre.
+    unsearched_cost=2.1,
+    edge_bonus=1.06,
+    outlier_bonus=0.526,  # For each pixel from the other leads, so that little is left behind.
+    turning_cost=0.335,  # For each pixel from the last order,
+    whole_turn=4.71,  # up to so many.
+    clockwise_bonus=0.272,  # So that the search goes round the map.
+    inward=0.221,  # The order falls this share of the lead's distance nearer the map's centre.
     # The marines walk on when this share of them cannot fire for so many loops,
-    reloading_share=2,
-    reloading_loops=5,
-    least_health=25,
-    clearance=6,  # and no zergling is within so many pixels of the screen.
+    reloading_share=0.849,
+    reloading_loops=3.88,
+    least_health=29,  # all have more health than this,
+    clearance=4.97,  # and no zergling is within so many pixels of the screen.
 )
 
 _ATTACK = index_of(SEARCH_ACTIONS, ARMY, fn.ATTACK_MINIMAP)
@@ -79,8 +79,18 @@ def _best_lead(observation: GameObservation, tactic: Record, x: float, y: float)
 
 
 @helper
+def _may_walk(units: np.ndarray, tactic: Record) -> bool:
+    """Walking between shots saves time, but brings the next zergling on sooner."""
+    healthy = True
+    for unit in units:
+        healthy &= unit.kind != MARINE or unit.health > tactic.least_health
+    reloading = share_reloading(units, tactic.reloading_loops) > tactic.reloading_share
+    return healthy and reloading and distance_between_sides(units) > tactic.clearance
+
+
+@helper
 def act(observation: GameObservation, tactic: Record) -> tuple[int, int, int]:
-    units, player = observation.units, observation.player
+    player, last = observation.player, observation.last_order
     x, y = _middle(observation.minimap[RELATIVE], OWN, OWN)
     lead_x, lead_y = pixel_of(_best_lead(observation, tactic, x, y))
     distance = length(lead_x - x, lead_y - y)
@@ -88,25 +98,13 @@ def act(observation: GameObservation, tactic: Record) -> tuple[int, int, int]:
     target = target_at(
         lead_x + 0.5 + share * (_CENTRE_X - lead_x), lead_y + 0.5 + share * (_CENTRE_Y - lead_y)
     )
-    reloading = share_reloading(units, tactic.reloading_loops) > tactic.reloading_share
-    for unit in units:
-        reloading &= unit.kind != MARINE or unit.health > tactic.least_health
-    if reloading and distance_between_sides(units) > tactic.clearance:
+    if _may_walk(observation.units, tactic):
         return _MOVE, 0, target
     # Only marines on the screen show their cooldowns, so the camera keeps a little ahead of them.
-    off_x, off_y = (
-        x + 0.5 - player.camera_x * SIZE / MAP_SIZE,
-        y + 0.5 - player.camera_y * SIZE / MAP_SIZE,
-    )
-    if (
-        max(abs(off_x), abs(off_y)) > _CAMERA_SLACK
-        and observation.last_order.base == _ATTACK
-        and observation.last_order.age == 0
-    ):
+    off_x = x + 0.5 - player.camera_x * SIZE / MAP_SIZE
+    off_y = y + 0.5 - player.camera_y * SIZE / MAP_SIZE
+    if max(abs(off_x), abs(off_y)) > _CAMERA_SLACK and last.base == _ATTACK and last.age == 0:
         ahead = min(_CAMERA_LEAD / max(distance, 1), 1)
-        return (
-            _MOVE_CAMERA,
-            0,
-            target_at(x + 0.5 + ahead * (lead_x - x), y + 0.5 + ahead * (lead_y - y)),
-        )
+        view = target_at(x + 0.5 + ahead * (lead_x - x), y + 0.5 + ahead * (lead_y - y))
+        return _MOVE_CAMERA, 0, view
     return _ATTACK, 0, target

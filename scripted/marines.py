@@ -12,13 +12,13 @@ from scripted.player import GameObservation
 from scripted.unit_queries import count
 
 TACTIC = dict(
-    workers=23.5,  # SCVs to have.
-    barracks=5.5,  # Barracks to have,
-    barracks_minerals=250,  # each begun with so much in hand.
-    spare_supply=2.5,  # A depot is begun with less than this to spare,
-    spare_per_barracks=1.1,  # and this for each finished barracks,
-    last_depot=1100,  # until so many loops are left.
-    queue_minerals=250,  # With so much in hand, a second marine waits in each queue.
+    workers=25.2,  # SCVs to have.
+    barracks=7.68,  # Barracks to have,
+    barracks_minerals=220,  # each begun with so much in hand.
+    spare_supply=2.82,  # A depot is begun with less than this to spare,
+    spare_per_barracks=1.19,  # and this for each finished barracks,
+    last_depot=781,  # until so many loops are left.
+    queue_minerals=251,  # With so much in hand, a second marine waits in each queue.
 )
 
 _BUILD_BARRACKS = index_of(BARRACKS_ACTIONS, WORKER, fn.BUILD_BARRACKS)

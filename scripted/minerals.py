@@ -14,18 +14,18 @@ from scripted.player import GameObservation, loops_since_order
 from scripted.unit_queries import count, on
 
 TACTIC = dict(
-    last_order=500,  # Loops before the end, after which nothing pays for itself.
-    spare_supply=2.5,  # A depot is begun with less than this to spare,
-    spare_with_two_bases=4.5,  # or this once the second base stands.
-    expand_workers=14.5,  # SCVs to have before the second base,
-    expand_priority=380,  # which comes before more SCVs with so many minerals in hand.
+    last_order=497,  # Loops before the end, after which nothing pays for itself.
+    spare_supply=2.25,  # A depot is begun with less than this to spare,
+    spare_with_two_bases=4.09,  # or this once the second base stands.
+    expand_workers=9.52,  # SCVs to have before the second base,
+    expand_priority=469,  # which comes before more SCVs with so many minerals in hand.
     gas_workers=17,  # SCVs to have before the first refinery,
-    workers_per_refinery=5,  # and before each further one.
-    gas_miners=15,  # So many stay on minerals, whatever the refineries lack.
-    west_workers=18,  # With more than this in the west, new SCVs go east
-    east_progress=70,  # if the base there is this far on.
-    transfer_surplus=8,  # With so many more in the west, SCVs are sent across.
-    queue_minerals=150,  # With two bases and so much in hand, a second SCV waits in each queue.
+    workers_per_refinery=4.67,  # and before each further one.
+    gas_miners=13.2,  # So many stay on minerals, whatever the refineries lack.
+    west_workers=13.9,  # With more than this in the west, new SCVs go east
+    east_progress=66.7,  # if the base there is this far on.
+    transfer_surplus=16.7,  # With so many more in the west, SCVs are sent across.
+    queue_minerals=113,  # With so much to spare, a second SCV waits in each queue.
 )
 
 _BUILD_BASE = index_of(MINING_ACTIONS, WORKER, fn.BUILD_COMMAND_CENTER)
@@ -94,7 +94,7 @@ def _invest(observation: GameObservation, tactic: Record) -> tuple[int, int, int
     if may_build and bases < 2 and player.workers >= tactic.expand_workers:
         base_site = free_site(observation, _BUILD_BASE, COMMAND_CENTER, _BASE_SITES)
     saving = base_site != NOWHERE and player.minerals >= tactic.expand_priority
-    queue = 1 + (bases > 1 and player.minerals >= tactic.queue_minerals)
+    queue = 1 + (base_site == NOWHERE and player.minerals >= tactic.queue_minerals)
     has_room = player.supply_used < player.supply_cap
     if has_room and not saving and economy.has_short_queue(units, COMMAND_CENTER, queue):
         return economy.build(observation, TRAIN_SCV, 0)
@@ -119,16 +119,17 @@ def _invest(observation: GameObservation, tactic: Record) -> tuple[int, int, int
 @helper
 def act(observation: GameObservation, tactic: Record) -> tuple[int, int, int]:
     player, available = observation.player, observation.available
+    is_early = _LOOPS - player.loop >= tactic.last_order
+    action = _invest(observation, tactic) if is_early else (NO_OP, 0, 0)
+    if action[0] == TRAIN_SCV:
+        return action
     just_trained = observation.last_order.base == TRAIN_SCV and available[RALLY]
     has_idlers = player.idle_workers > 0 and available[IDLE_GATHER]
     if has_idlers or just_trained:
         field = _next_field(observation.units, tactic)
         if field != NOWHERE:
             return IDLE_GATHER if has_idlers else RALLY, field, 0
-    if _LOOPS - player.loop < tactic.last_order:
-        return NO_OP, 0, 0
-    action = _invest(observation, tactic)
-    if action[0] == NO_OP and available[_ONE_GATHERS]:
+    if is_early and action[0] == NO_OP and available[_ONE_GATHERS]:
         workplace = _reassignment(observation, tactic)
         if workplace != NOWHERE:
             return _ONE_GATHERS, workplace, 0
