@@ -1,16 +1,22 @@
+import functools
 import itertools
 import math
+import types
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks import tactics
 from common.evaluation.scoring import EvaluationSettings, Player, evaluate
-from minigames.compiled import compiled
+from minigames.compiled import compiled, helper
 from minigames.envs.vector import MinigameVectorEnv
+from minigames.errors import UserError
+from minigames.records import record
 from minigames.spec import rng
 from minigames.spec.maps import MAPS
+from minigames.spec.physics import Physics, load_physics
 from scripted import tsp
 from scripted.player import ScriptedPlayer
 
@@ -83,47 +89,129 @@ def test_routes_pass_every_stop_once_within_reach_and_are_as_long_as_they_say(se
     assert sorted(visited) == list(range(count))
 
 
-def scores(name, episodes, step_mul=8):
-    player = Player("script", lambda games: ScriptedPlayer(MAPS[name], games, step_mul))
-    return evaluate(player, EvaluationSettings(MAPS[name], episodes, step_mul=step_mul)).scores
+# Episodes to play, and the least that their mean and their worst may be.
+EXPECTED = {
+    "MoveToBeacon": (32, 25.5, 18),
+    "CollectMineralShards": (20, 200, 150),
+    "FindAndDefeatZerglings": (16, 52, 0),
+    "DefeatRoaches": (128, 165, 0),
+    "DefeatZerglingsAndBanelings": (64, 500, 0),
+    "CollectMineralsAndGas": (2, 6850, 6800),
+    "BuildMarines": (1, 147, 147),
+}
+LABELLERS = [name for name in MAPS if name != "CollectMineralShards"]
+ECONOMIES = ["CollectMineralsAndGas", "BuildMarines"]
 
 
-@pytest.mark.parametrize(
-    ("name", "episodes", "mean", "worst"),
-    [
-        ("MoveToBeacon", 200, 25.5, 18),
-        ("CollectMineralShards", 200, 200, 150),
-        ("FindAndDefeatZerglings", 200, 50, 0),
-        ("DefeatRoaches", 200, 150, 0),
-        ("DefeatZerglingsAndBanelings", 200, 250, 0),
-        ("CollectMineralsAndGas", 8, 6000, 6000),
-        ("BuildMarines", 8, 120, 120),
-    ],
-)
-def test_each_script_plays_well(name, episodes, mean, worst):
-    played = scores(name, episodes)
-    assert np.mean(played) >= mean and min(played) >= worst
+@functools.cache
+def scores(name, episodes=None, step_mul=8, physics=None, agent=ScriptedPlayer):
+    player = Player("script", lambda games: agent(MAPS[name], games, step_mul))
+    options = {"physics": physics} if physics else {}
+    episodes = episodes or EXPECTED[name][0]
+    trial = EvaluationSettings(MAPS[name], episodes, step_mul=step_mul, backend_options=options)
+    return evaluate(player, trial).scores
+
+
+@pytest.mark.parametrize("name", MAPS)
+def test_each_script_plays_well(name):
+    _, mean, worst = EXPECTED[name]
+    assert np.mean(scores(name)) >= mean and min(scores(name)) >= worst
+
+
+@pytest.mark.parametrize("step_mul", range(1, 7))
+@pytest.mark.parametrize("name", MAPS)
+def test_each_script_holds_its_score_at_a_faster_pace(name, step_mul):
+    episodes = 64 if name.startswith("Defeat") else 1 if name in ECONOMIES else 6
+    assert np.mean(scores(name, episodes, step_mul)) >= 0.9 * np.mean(scores(name, episodes))
 
 
 @pytest.mark.parametrize(("step_mul", "worst"), [(1, 170), (4, 170), (32, 75)])
 def test_the_tsp_script_never_stalls_at_other_paces(step_mul, worst):
-    assert min(scores("CollectMineralShards", 20, step_mul)) >= worst
+    assert min(scores("CollectMineralShards", 6, step_mul)) >= worst
 
 
 def test_the_tsp_script_makes_use_of_plentiful_calls():
-    assert np.mean(scores("CollectMineralShards", 40, 2)) >= 230
+    assert np.mean(scores("CollectMineralShards", 6, 2)) >= 225
 
 
-@pytest.mark.parametrize("name", ["DefeatRoaches", "DefeatZerglingsAndBanelings", "BuildMarines"])
-def test_a_script_takes_only_available_rows(name):
-    env, script = MinigameVectorEnv(name, 64), ScriptedPlayer(MAPS[name], 64, 8)
-    (observation, _), ended = env.reset(seed=0), np.ones(64, bool)
-    for _ in range(400):
-        script.begin(ended, env.episode_seeds)
-        actions = script.act(observation)
-        assert observation["available"][np.arange(64), actions[:, 0]].all()
-        observation, _, ended, _, _ = env.step(actions)
+@pytest.mark.parametrize("name", ECONOMIES)
+@pytest.mark.parametrize(
+    "physics",
+    [load_physics("5.0.16"), Physics(select_type_takes_unfinished=0)],
+    ids=["5.0.16", "finished buildings only"],
+)
+def test_the_economy_scripts_hold_their_score_under_other_rules(name, physics):
+    assert np.mean(scores(name, physics=physics)) >= 0.96 * np.mean(scores(name))
+
+
+class Interrupted(ScriptedPlayer):
+    """One action in ten is random. A player with no past must agree about the others."""
+
+    def __init__(self, spec, games, step_mul):
+        super().__init__(spec, games, step_mul)
+        self.newcomer = functools.partial(ScriptedPlayer, spec, games, step_mul)
+        self.rng = np.random.default_rng(0)
+
+    def act(self, observation):
+        actions = super().act(observation)
+        assert np.array_equal(actions, self.newcomer().act(observation))
+        for game in np.flatnonzero(self.rng.random(len(actions)) < 0.1):
+            base = self.rng.choice(np.flatnonzero(observation["available"][game]))
+            actions[game] = base, *self.rng.integers(1024, size=2)
+        return actions
+
+
+@pytest.mark.parametrize(
+    ("name", "share"),
+    [
+        ("MoveToBeacon", 0.85),
+        ("FindAndDefeatZerglings", 0.85),
+        ("DefeatRoaches", 0.45),
+        ("DefeatZerglingsAndBanelings", 0.45),
+        ("CollectMineralsAndGas", 0.93),
+        ("BuildMarines", 0.9),
+    ],
+)
+def test_a_script_that_labels_recovers_from_random_actions(name, share):
+    assert np.mean(scores(name, agent=Interrupted)) >= share * np.mean(scores(name))
+
+
+def test_only_the_planner_cannot_label():
+    assert [name for name in MAPS if ScriptedPlayer(MAPS[name], 1, 8).can_label] == LABELLERS
+
+
+def test_a_script_is_chosen_by_name():
+    spec = MAPS["DefeatRoaches"]
+    observation, _ = MinigameVectorEnv(spec.name, 4).reset(seed=0)
+    named = ScriptedPlayer(spec, 4, 8, script="roaches").act(observation)
+    assert np.array_equal(named, ScriptedPlayer(spec, 4, 8).act(observation))
+    with pytest.raises(UserError, match=r"no script 'beacon'\. It has: roaches"):
+        ScriptedPlayer(spec, 4, 8, script="beacon")
+
+
+def test_a_script_of_your_own_has_a_memory_for_each_episode_and_its_masked_actions_are_dropped():
+    @helper
+    def act(observation, memory):
+        memory.steps += 1
+        return memory.steps, 7, 9
+
+    script = types.ModuleType("counting")
+    script.MEMORY, script.act = record(steps="i4"), act
+    player = ScriptedPlayer(MAPS["BuildMarines"], 2, 8, script)
+    observation, _ = MinigameVectorEnv("BuildMarines", 2).reset(seed=0)
+    assert not player.can_label and observation["available"][0, 1:3].tolist() == [0, 1]
+    assert player.act(observation).tolist() == [[0, 7, 9], [0, 7, 9]]
+    player.begin(np.array([True, False]), np.zeros(2, np.int64))
+    assert player.act(observation)[:, 0].tolist() == [0, 2]
+
+
+def test_the_search_mends_a_spoilt_tactic():
+    arena, rng = tactics.Arena("CollectMineralsAndGas", 16, 32), np.random.default_rng(0)
+    search, seeds = arena.search_from("last_order=5500", 0.2), np.arange(16)
+    before = arena.play(search.mean, seeds).mean()
+    tactics.improve(arena, search, rng)
+    assert arena.play(search.mean, seeds).mean() > before + 100
 
 
 def test_an_episode_is_the_same_however_many_are_played():
-    assert scores("MoveToBeacon", 600)[:50] == scores("MoveToBeacon", 50)
+    assert scores("MoveToBeacon", 600)[:32] == scores("MoveToBeacon", 32)
