@@ -261,7 +261,7 @@ def test_the_score_details_are_those_of_a_recorded_observation(recordings, loop)
     recorded = np.load(recordings / f"build-marines-observation-{loop}.npz")
     cumulative, by_category = recorded["score_cumulative"], recorded["score_by_category"]
     _, minerals, _, _, _, food_army, _, _, army_count, *_ = recorded["player"]
-    game = Client("BuildMarines")
+    game = Client("BuildMarines", feature_layer=layers())
     match, state = game.session.match, game.session.match.game
     kinds = u.KIND_OF_TYPE_ID[recorded["feature_units"][:, 0]]
     state.living[:] = np.bincount(kinds, minlength=len(u.UNIT_TYPES))

@@ -96,7 +96,8 @@ def _tempt(game: ProbedGame, lead: float) -> tuple[bool, float] | None:
     if not (trio := _provoke(game)):
         return None
     trio.keep_gaps(game, _RANGE + lead, 1)
-    widest, chase = 0.0, []
+    widest = 0.0
+    chase: list[float] = []  # How far out of range the victim was, in each loop of it.
     for before in game.watch(48):
         if not (seen := trio.now(game)):
             return None

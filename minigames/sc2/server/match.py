@@ -68,6 +68,7 @@ class Match:
         self.game = self.sim.games.view(np.recarray)[0]
         self.units = self.sim.units[0]
         self.earlier_totals: Counter[str] = Counter()  # Score details of the episodes before.
+        self._began: Any = None  # When the real-time clock started.
         self._begin()
         if setup.realtime:
             self._compile()
@@ -110,7 +111,7 @@ class Match:
         self.replay = Replay(self.setup.spec.name)
         self.news = api.ResponseObservation()  # Actions, errors and chat since the last one.
         self.shown_tags: list[int] = []  # In the last observation.
-        self._began: Any = None
+        self._began = None
 
     def _compile(self) -> None:
         """Makes calls that change nothing, so that no compilation waits until the clock runs."""
