@@ -7,14 +7,15 @@ from minigames.control import leads
 from minigames.envs.vector import MinigameVectorEnv
 from minigames.records import MINIMAP_LAYERS
 from minigames.spec import functions as fn
+from minigames.spec.physics import Physics
 from minigames.units import BANELING, MARINE, ROACH, ZERGLING
 from scripted.player import ScriptedPlayer
 from tests.helpers import Scene
 
 
-def duel(name, kind, apart):
+def duel(name, kind, apart, **options):
     """One marine at (30, 28), one foe `apart` east of it, and everyone else in a far corner."""
-    scene = Scene(name)
+    scene = Scene(name, **options)
     marines = scene.slots(MARINE)
     foes = np.setdiff1d(np.flatnonzero(scene.units.kind), marines)
     scene.put(marines, 22 + np.arange(len(marines)) % 2, 20 + np.arange(len(marines)) // 2 * 0.8)
@@ -146,3 +147,79 @@ def test_leads_follow_the_fog_and_are_forgotten_with_each_wave():
         observation, _, ended, _, _ = env.step(script.act(observation))
         assert not ended[0]
     assert unsearched.mean() < 0.2 and (observation["leads"][0][area] > 0).mean() > 0.7
+
+
+def test_a_marine_that_fights_on_its_own_shows_an_order():
+    scene, marine, roach = duel("DefeatRoaches", ROACH, 5.8)
+    scene.loops_until(lambda: scene.units.health[roach] < 145, most=12)
+    seen = scene.sim.frames.units[0]
+    assert scene.units.order_count[marine] == 0
+    assert seen["orders"][(seen["kind"] == MARINE) & (seen["selected"] == 1)].tolist() == [1]
+    assert seen["orders"].sum() == 1
+
+
+def test_a_marine_shows_an_order_between_one_victim_and_the_next():
+    scene, _, roach = duel("DefeatRoaches", ROACH, 5)
+    second = scene.slots(ROACH)[1]
+    scene.put(second, 35, 29.5)
+    scene.units.health[roach] = 1
+    scene.order(fn.ATTACK_SCREEN, target=roach)
+    for _ in range(24):
+        scene.wait(1)
+        seen = scene.sim.frames.units[0]
+        assert seen["orders"][seen["selected"] == 1].tolist() == [1]
+    assert scene.game.score == 10 and scene.units.health[second] < 145
+
+
+def test_an_attack_move_stops_a_marine_shooting_its_ally():
+    scene = Scene("CollectMineralShards")
+    scene.put([0, 1], [30, 32], 28)
+    scene.select(0)
+    scene.order(fn.ATTACK_SCREEN, target=1)
+    scene.loops_until(lambda: scene.units.health[1] < 45, most=8)
+    scene.order(fn.ATTACK_SCREEN, 30, 34)
+    scene.wait(60)
+    assert scene.units.health[1] == 39 and scene.at(0) == (30, 34)
+    assert (scene.game.damage_taken, scene.game.damage_dealt) == (6, 0)
+
+
+def test_a_long_column_runs_past_the_playable_area_and_walks_in():
+    scene = Scene("DefeatRoaches")
+    for _ in range(3):
+        scene.units.health[scene.slots(ROACH)] = -99
+        scene.game.wounded = True
+        scene.wait(1)
+    army = scene.slots(MARINE)
+    assert np.diff(np.sort(scene.units.y[army])) == pytest.approx([1] * 23, abs=1e-4)
+    outermost = army[abs(scene.units.y[army] - 28).argmax()]
+    x, y = scene.at(outermost)
+    scene.order(fn.MOVE_SCREEN, x, 28)
+    scene.wait(1)
+    assert abs(y - 28) > 9 and abs(scene.at(outermost)[1] - y) == pytest.approx(2.25 / 16, abs=1e-4)
+
+
+def test_the_banelings_that_a_marine_does_not_need_are_spared():
+    scene, marine, _ = duel("DefeatZerglingsAndBanelings", BANELING, 0.9)
+    three = scene.slots(BANELING)[:3]
+    scene.put(three, [30.9, 29.1, 30], [28, 28, 28.9])
+    scene.units.victim[three], scene.units.windup[three] = scene.units.tag[marine], 1
+    scene.wait(1)
+    assert scene.game.killed[MARINE] == 1
+    assert scene.game.killed[BANELING] == scene.game.self_destructed == 2
+    assert scene.game.damage_taken == 45  # Overkill does not count.
+
+
+@pytest.mark.parametrize(("radius", "health"), [(2.2, 10), (1.5, 45)])
+def test_the_splash_radius_is_the_games_own(radius, health):
+    physics = Physics(splash_radius=radius)
+    scene, marine, baneling = duel("DefeatZerglingsAndBanelings", BANELING, 2.5, physics=physics)
+    scene.units.health[baneling] = 1
+    scene.order(fn.ATTACK_SCREEN, target=baneling)
+    scene.loops_until(lambda: scene.game.score == 5, most=4)
+    assert scene.units.health[marine] == health and 1 <= scene.game.damage_dealt < 1.1
+
+
+def test_without_fog_every_zergling_shows():
+    scene = Scene("FindAndDefeatZerglings", disable_fog=True)
+    scene.wait(8)
+    assert (scene.sim.scene(0)["kind"] == ZERGLING).sum() == 25

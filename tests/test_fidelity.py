@@ -1,14 +1,19 @@
 """The simulator against recordings of the real game."""
 
 import json
+import os
 
 import numpy as np
 import pytest
 
+from benchmarks import reach
 from benchmarks.fidelity import compare, read_recording
+from benchmarks.play_agent import Job, play_agent
+from minigames.errors import UserError
 from minigames.records import SCREEN_LAYERS
 from minigames.sim.layers import ALL_MINIMAP_LAYERS, ALL_SCREEN_LAYERS, draw_layers
 from minigames.spec.geometry import VIEW
+from minigames.spec.physics import Physics
 from minigames.units import BEACON, SCV, SHARD
 from tests.helpers import Scene, assert_refused, run, run_json
 
@@ -24,17 +29,35 @@ def test_shards_with_split_marines(recordings):
     assert result["same_loop"] >= 0.8
 
 
-def test_shards_with_the_army_together(recordings):
-    result = rerun(recordings, "shards-army-together")
-    assert result["sim_mean"] == pytest.approx(result["real_mean"], rel=0.02)
+@pytest.mark.parametrize(("name", "margin"), [("army-together", 0.02), ("attack-move", 0.04)])
+def test_shards_with_the_army_together(recordings, name, margin):
+    result = rerun(recordings, f"shards-{name}")
+    assert result["sim_mean"] == pytest.approx(result["real_mean"], rel=margin)
+
+
+def test_passing_marines_take_shards_out_to_the_reach_and_no_further(recordings):
+    episodes = read_recording(recordings / "shards-split-marines.json.gz")["episodes"][:20]
+    shorter, ours, longer = (reach.pick_ups(episodes, reach.READINGS[i]) for i in (0, 2, 4))
+    assert reach.READINGS[2] == Physics()
+    within = reach.judge(episodes, shorter, ours, exact=True)
+    beyond = reach.judge(episodes, ours, longer, exact=True)
+    assert within.taken / within.passes > 0.6 and beyond.taken / beyond.passes < 0.4
+
+
+def test_zerglings_and_banelings_spawn_as_recorded(recordings):
+    episodes = read_recording(recordings / "banelings-army.json.gz")["episodes"]
+    cells = np.array([[unit["cell"] for unit in e["units"][9:19]] for e in episodes])
+    scene = Scene("DefeatZerglingsAndBanelings")
+    ours = np.array([scene.at(slot) for slot in range(9, 19)])
+    assert ours - ours[0] == pytest.approx((cells - cells[:, :1]).mean(0), abs=0.2)
 
 
 @pytest.mark.parametrize("name", ["roaches-focus-fire", "roaches-random", "banelings-army"])
 def test_fights(recordings, name):
     result = rerun(recordings, name, repeats=2)
     assert result["sim_mean"] == pytest.approx(result["real_mean"], rel=0.1, abs=3)
-    if name == "roaches-focus-fire":
-        assert result["sim_first"] == pytest.approx(result["real_first"], rel=0.1)
+    if name != "roaches-random":
+        assert result["sim_first"] == pytest.approx(result["real_first"], abs=7)
 
 
 def test_build_marines(recordings):
@@ -47,6 +70,28 @@ def test_build_marines(recordings):
 def test_a_file_that_is_no_recording_is_refused(tmp_path):
     (tmp_path / "notes.json.gz").write_text("hello")
     assert_refused(run("benchmarks/fidelity", "notes.json.gz"), "not a whole")
+
+
+FRAGILE_AGENT = """
+from pysc2_evolved.agents import scripted_agent
+
+class Agent(scripted_agent.MoveToBeacon):
+    def step(self, timestep):
+        print("chatter")
+        if self.episodes == 1:
+            raise KeyError("first episode")
+        return super().step(timestep)
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The simulator cannot stand in on Windows")
+def test_any_agent_plays_against_the_server_and_its_crashes_are_counted(tmp_path):
+    (tmp_path / "fragile.py").write_text(FRAGILE_AGENT)
+    result = play_agent(Job("fragile:Agent", "MoveToBeacon", 2, screen=32))
+    assert result["errors"] == ["KeyError: 'first episode'", None]
+    assert result["scores"][0] == 0 and result["scores"][1] > 18
+    with pytest.raises(UserError, match="Cannot load absent:Agent"):
+        play_agent(Job("absent:Agent", "MoveToBeacon"))
 
 
 def drawn(scene, size):
