@@ -1,5 +1,7 @@
 """What the two economy scripts share: keeping SCVs at work, and putting buildings up."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from minigames.compiled import helper
@@ -30,7 +32,7 @@ _CAMERA = MAPS["BuildMarines"].camera
 _MIDDLE_ROW = 13
 
 
-def sites_at(points: list[tuple[float, float]]) -> np.ndarray:
+def sites_at(points: Sequence[tuple[float, float]]) -> np.ndarray:
     """The targets for world points."""
     return np.array([fixed_screen_target(_CAMERA, x, y) for x, y in points])
 
