@@ -75,10 +75,10 @@ def _choose(flags: dict[str, Any]) -> tuple[list[str], Trained | None, Settings]
     return names, trained, settings
 
 
-def _watch(players: list[Player], trial: EvaluationSettings) -> None:
+def _watch(players: list[Player], conditions: EvaluationSettings) -> None:
     @functools.lru_cache(1)
     def episode(number: int) -> list[Track]:
-        one = dataclasses.replace(trial, episodes=1, first_episode=number)
+        one = dataclasses.replace(conditions, episodes=1, first_episode=number)
         results = [evaluate(player, one, record=True) for player in players]
         for result in results:
             print(describe_scores(result.summary()))
@@ -94,11 +94,13 @@ def _play(flags: dict[str, Any]) -> None:
     players = [
         make_player(name, spec, step_mul, trained, flags.get("greedy", False)) for name in names
     ]
-    trial = EvaluationSettings(
+    conditions = EvaluationSettings(
         spec, flags.get("episodes", 1), flags["backend"], step_mul, flags["seed"]
     )
     if flags["backend"] == "sc2":
-        trial.backend_options["on_replay"] = game_replay_saver(flags.get("save_replay"), spec.name)
+        conditions.backend_options["on_replay"] = game_replay_saver(
+            flags.get("save_replay"), spec.name
+        )
         if is_game_replay(flags.get("save_replay")):
             del flags["save_replay"]
             flags.setdefault("episodes", 1)
@@ -108,9 +110,9 @@ def _play(flags: dict[str, Any]) -> None:
         )
     record = "video" in flags or "save_replay" in flags
     if not (record or "episodes" in flags or flags.get("json")):
-        _watch(players, trial)
+        _watch(players, conditions)
         return
-    results = [evaluate(player, trial, record) for player in players]
+    results = [evaluate(player, conditions, record) for player in players]
     tracks = [result.track for result in results if result.track]
     write_outputs(tracks, flags.get("video"), flags.get("save_replay"))
     _print([result.summary() for result in results], flags)

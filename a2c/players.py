@@ -1,13 +1,17 @@
 """Finds the agents that enjoy.py is asked for. Only a trained one brings TensorFlow in."""
 
+import functools
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from common.evaluation.scoring import Player
 from common.runs.checkpoint import Checkpoint, load_checkpoint
 from common.runs.context import NoAgent, find_agent
 from common.runs.folder import RUNS
 from minigames.spec.maps import Map
+
+if TYPE_CHECKING:
+    from a2c.networks.base import Network
 
 SHIPPED = Path(__file__).parent / "agents"
 AGENTS = ("trained", "script", "random")
@@ -36,6 +40,13 @@ def find_trained(
     return Trained(checkpoint, f"Using {path}, trained for {checkpoint.steps:,} steps.")
 
 
+def as_player(network: "Network", greedy: bool = False) -> Player:
+    from a2c.acting.policy import Policy
+
+    name = "trained, greedy" if greedy else "trained"
+    return Player(name, functools.partial(Policy, network, greedy=greedy), network.needs_layers)
+
+
 def make_player(
     name: str, spec: Map, step_mul: int, trained: Trained | None, greedy: bool
 ) -> Player:
@@ -47,8 +58,7 @@ def make_player(
         from common.evaluation.random_agent import RandomAgent
 
         return Player(name, RandomAgent)
-    from a2c.networks.weights import as_player, load_network
+    from a2c.networks.weights import load_network
 
     assert trained
-    player = as_player(load_network(trained.checkpoint), greedy)
-    return player._replace(name="trained, greedy") if greedy else player
+    return as_player(load_network(trained.checkpoint), greedy)

@@ -1,12 +1,33 @@
-"""Opens a backend by name."""
+"""The backends by name, and what code elsewhere may need to know of each."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from minigames.errors import UserError
 from minigames.records import Backend
 from minigames.spec.maps import Map
 
-BACKENDS = ("sim", "sc2")
+
+class BackendTraits(NamedTuple):
+    max_games: int
+    games_per_worker: int
+    evaluation_games: int  # Played at once when scoring an agent.
+    options: tuple[str, ...]  # The keywords that it takes.
+
+
+BACKENDS = {
+    # Past 128 games, a worker's arrays fall out of the processor's cache.
+    "sim": BackendTraits(4096, games_per_worker=128, evaluation_games=256, options=("physics",)),
+    "sc2": BackendTraits(
+        512, games_per_worker=512, evaluation_games=4, options=("max_restarts", "on_replay")
+    ),
+}
+
+
+def rules_version() -> int:
+    """Saved games carry on only under the version that they were saved with."""
+    from minigames.sim.state import RULES_VERSION
+
+    return RULES_VERSION
 
 
 def open_backend(

@@ -16,6 +16,7 @@ UNIFORMS = 1 + 2 * UNIFORMS_PER_TARGET
 
 class Decision(NamedTuple):
     actions: np.ndarray  # int32 [B, 3]
+    log_probs: np.ndarray  # [B, 3], of each part of the action.
     values: np.ndarray  # [B]
     features: Arrays  # [B, ...]
 
@@ -55,12 +56,8 @@ def _compiled(network: Network, games: int, purpose: str) -> Callable[..., Any]:
         features, heads, memory = forward(network, observation, memory)
         if purpose == "describe":
             return describe(heads)
-        return (
-            choose(heads, None if purpose == "greedy" else uniforms),
-            heads.value,
-            memory,
-            features,
-        )
+        actions = choose(heads, None if purpose == "greedy" else uniforms)
+        return actions, heads.log_probs(actions), heads.value, memory, features
 
     if (games, purpose) not in network.compiled:
         memory, uniforms = (
@@ -88,9 +85,9 @@ class Policy:
 
     def decide(self, observation: Observation) -> Decision:
         self._last_inputs = (self._inputs(observation), self.memory, self.rngs.uniform(UNIFORMS))
-        actions, values, memory, features = self._step(*self._last_inputs)
+        actions, log_probs, values, memory, features = self._step(*self._last_inputs)
         self.memory = memory.copy()
-        return Decision(actions.copy(), values, features)
+        return Decision(actions.copy(), log_probs, values, features)
 
     def act(self, observation: Observation) -> np.ndarray:
         return self.decide(observation).actions
@@ -98,7 +95,7 @@ class Policy:
     def values(self, observation: Observation) -> np.ndarray:
         """Looks without acting: neither the memory nor the rngs move on."""
         uniforms = np.full((len(self.memory), UNIFORMS), 0.5, np.float32)
-        return self._step(self._inputs(observation), self.memory, uniforms)[1]
+        return self._step(self._inputs(observation), self.memory, uniforms)[2]
 
     def overlay(self, game: int) -> Arrays:
         inputs = tf.nest.map_structure(lambda part: part[game : game + 1], self._last_inputs)

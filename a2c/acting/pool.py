@@ -1,43 +1,20 @@
-"""Workers share the games out. Each plays its own, and returns the gradient of their rollout."""
+"""A pool of workers that share a run's games, and the one that runs on threads."""
 
 import concurrent.futures
 import math
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 
-from a2c.acting.runner import Runner
+from a2c.acting.tally import Tally, add_tallies
+from a2c.acting.worker import Gradient, Worker, add_gradients
 from a2c.training.learner import Learner
 from common.config.settings import Settings
-from common.runs.metrics import Episode, add_sums
+from minigames.backends import BACKENDS
 from minigames.records import Arrays
 
 T = TypeVar("T")
-
-_MOST_GAMES_AT_ONCE = 128  # With more in one runner, its arrays fall out of the processor's cache.
-
-
-class Contribution(NamedTuple):
-    """All of it adds up across workers."""
-
-    gradient: np.ndarray
-    sums: dict[str, float]
-    episodes: list[Episode]
-
-
-def contribute(runner: Runner, learner: Learner, quota: int) -> Contribution:
-    rollout, tally = runner.run(quota)
-    gradient, sums = learner.gradient(rollout)
-    return Contribution(gradient, sums | tally.sums, tally.episodes)
-
-
-def combine(parts: list[Contribution]) -> Contribution:
-    return Contribution(
-        np.sum([part.gradient for part in parts], axis=0),
-        add_sums(part.sums for part in parts),
-        [episode for part in parts for episode in part.episodes],
-    )
 
 
 def share_out(games: int, workers: int) -> list[np.ndarray]:
@@ -56,15 +33,18 @@ def merge(states: list[Arrays], shares: Iterable[np.ndarray]) -> Arrays:
 
 
 class WorkerPool(Protocol):
-    """All of a run's games, wherever they are played."""
+    """All of a run's games, wherever they are played. Calls use the learner's present weights."""
 
     label: str  # The backend's, known once the games have started.
 
     def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
         """Carries on from `state`, or if that is empty begins fresh episodes."""
 
-    def collect(self, quota: int) -> Contribution:
-        """One rollout of every game, with the learner's present weights."""
+    def collect(self, quota: int) -> Tally:
+        """Plays one rollout of every game. Each worker keeps its own."""
+
+    def gradient(self) -> Gradient:
+        """On the rollouts last collected."""
 
     def state(self) -> Arrays: ...
 
@@ -75,33 +55,35 @@ class ThreadPool:
     """TensorFlow and the compiled games release the GIL, so threads keep the cores busy."""
 
     def __init__(self, settings: Settings, learner: Learner) -> None:
-        self._learner = learner
-        turns = math.ceil(settings.games / settings.threads / _MOST_GAMES_AT_ONCE)
-        shares = share_out(
-            settings.games, settings.threads * (turns if settings.backend == "sim" else 1)
-        )
-        self.runners = [Runner(settings, learner.network, numbers) for numbers in shares]
-        self._pool = concurrent.futures.ThreadPoolExecutor(settings.threads)
+        threads = settings.threads
+        turns = math.ceil(settings.games / threads / BACKENDS[settings.backend].games_per_worker)
+        self._shares = share_out(settings.games, threads * turns)
+        self.workers = [Worker(settings, learner, numbers) for numbers in self._shares]
+        self._executor = concurrent.futures.ThreadPoolExecutor(threads)
         self.label = ""
 
     def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
-        self._each(
-            lambda runner: runner.start(share_of(state, runner.numbers), quota, episodes_played)
-        )
-        self.label = self.runners[0].env.backend.label
+        def start(worker: Worker) -> None:
+            worker.runner.start(share_of(state, worker.runner.numbers), quota, episodes_played)
 
-    def collect(self, quota: int) -> Contribution:
-        return combine(self._each(lambda runner: contribute(runner, self._learner, quota)))
+        self._each(start)
+        self.label = self.workers[0].runner.env.backend.label
+
+    def collect(self, quota: int) -> Tally:
+        return add_tallies(self._each(lambda worker: worker.collect(quota)))
+
+    def gradient(self) -> Gradient:
+        return add_gradients(self._each(lambda worker: worker.gradient()))
 
     def state(self) -> Arrays:
-        return merge([r.state() for r in self.runners], (r.numbers for r in self.runners))
+        return merge([worker.runner.state() for worker in self.workers], self._shares)
 
     def close(self) -> None:
-        self._pool.shutdown()
-        for runner in self.runners:
-            runner.env.close()
+        self._executor.shutdown()
+        for worker in self.workers:
+            worker.runner.env.close()
 
-    def _each(self, job: Callable[[Runner], T]) -> list[T]:
-        futures = [self._pool.submit(job, runner) for runner in self.runners]
+    def _each(self, job: Callable[[Worker], T]) -> list[T]:
+        futures = [self._executor.submit(job, worker) for worker in self.workers]
         concurrent.futures.wait(futures)  # Even if one fails, the others must come to rest.
         return [future.result() for future in futures]

@@ -1,53 +1,20 @@
 """Steps a batch of games, some played by the policy and some by the script."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from a2c.acting.policy import Policy
-from a2c.algorithms.loss import Steps
-from a2c.algorithms.returns import lambda_returns, unbroken
+from a2c.acting.rollout import Rollout, Transitions
+from a2c.acting.tally import Tally, count
+from a2c.algorithms.returns import with_targets
 from a2c.networks.base import Network
 from common.config.settings import Settings
 from common.runs.metrics import Episode
 from minigames.envs.vector import MinigameVectorEnv
 from minigames.records import Arrays, as_bytes
-from minigames.spec import functions as fn
 from minigames.spec import seeds
 from scripted.player import ScriptedPlayer
 
 _GOLDEN = 0.618034  # Its multiples spread evenly, over the scripted games and over the rest.
-
-
-class Rollout(NamedTuple):
-    """Time-major [T, B, ...], but for the memory from before the first step."""
-
-    features: Arrays
-    memory: np.ndarray
-    starts: np.ndarray
-    steps: Steps
-
-
-class Tally(NamedTuple):
-    """What a rollout adds to the run's counters."""
-
-    episodes: list[Episode]
-    sums: dict[str, float]
-
-
-class _Step(NamedTuple):
-    """One step of every game."""
-
-    features: Arrays
-    starts: np.ndarray
-    scripted: np.ndarray
-    actions: np.ndarray
-    values: np.ndarray
-    functions: np.ndarray
-    used: np.ndarray
-    rewards: np.ndarray
-    ended: np.ndarray
-    broken: np.ndarray
 
 
 class Runner:
@@ -90,32 +57,16 @@ class Runner:
     @np.errstate(invalid="ignore", over="ignore")  # The learner names a loss that is not finite.
     def run(self, quota: int) -> tuple[Rollout, Tally]:
         self._stagger(quota)
-        settings, memory = self.settings, self.policy.memory.copy()
+        memory = self.policy.memory.copy()
         episodes: list[Episode] = []
-        taken = [self._step(t, quota, episodes) for t in range(settings.nsteps)]
-        features = {name: np.stack([s.features[name] for s in taken]) for name in taken[0].features}
-        all_of = _Step(features, *(np.stack(parts) for parts in list(zip(*taken, strict=True))[1:]))
-        returns = lambda_returns(
-            all_of.rewards,
-            all_of.values,
-            all_of.ended | all_of.broken,
-            self.policy.values(self.observation),
-            settings.gamma,
-            settings.gae_lambda,
+        features, transitions = zip(
+            *[self._step(t, quota, episodes) for t in range(self.settings.nsteps)], strict=True
         )
-        whole = unbroken(all_of.broken, all_of.ended)
-        own, taught = whole & ~all_of.scripted, whole & all_of.scripted
-        weights = (part.astype(np.float32) for part in (own, taught))
-        steps = Steps(
-            all_of.actions,
-            all_of.used.astype(np.float32),
-            returns,
-            returns - all_of.values,
-            *weights,
-        )
-        return Rollout(features, memory, all_of.starts, steps), Tally(
-            episodes, _sums(all_of, steps)
-        )
+        taken = Transitions(*map(np.stack, zip(*transitions, strict=True)))
+        final_values = self.policy.values(self.observation)
+        steps = with_targets(taken, final_values, self.settings.gamma, self.settings.gae_lambda)
+        stacked = {name: np.stack([step[name] for step in features]) for name in features[0]}
+        return Rollout(stacked, memory, taken.starts, steps), Tally(episodes, count(taken, steps))
 
     def _stagger(self, quota: int) -> None:
         """Games in step with each other would teach one phase of a long episode at a time.
@@ -130,14 +81,14 @@ class Runner:
             self._begin(due, quota)
             self.starts = starts
 
-    def _step(self, t: int, quota: int, episodes: list[Episode]) -> _Step:
+    def _step(self, t: int, quota: int, episodes: list[Episode]) -> tuple[Arrays, Transitions]:
         # The policy looks at scripted games too: it learns from them, and its memory follows them.
-        actions, values, features = self.policy.decide(self.observation)
-        starts, scripted = self.starts, self.scripted
+        decision = self.policy.decide(self.observation)
+        actions, starts, scripted = decision.actions, self.starts, self.scripted
         if scripted.any():
             actions[scripted] = self.script.act(self.observation, scripted)[scripted]
-        self.observation, rewards, ended, broken, info = self.env.step(actions)
-        self.starts = ended | broken
+        self.observation, rewards, ended, crashed, info = self.env.step(actions)
+        self.starts = ended | crashed
         if self.starts.any():
             scores = info["final_info"]["score"]
             episodes += [
@@ -145,9 +96,17 @@ class Runner:
                 for g in np.flatnonzero(ended)
             ]
             self._begin(self.starts, quota)
-        functions, used = info["call"]["function"], info["targets_used"]
-        return _Step(
-            features, starts, scripted, actions, values, functions, used, rewards, ended, broken
+        return decision.features, Transitions(
+            starts=starts,
+            scripted=scripted,
+            actions=actions,
+            log_probs=decision.log_probs,
+            values=decision.values,
+            functions=info["call"]["function"],
+            used=info["targets_used"],
+            rewards=rewards,
+            ended=ended,
+            crashed=crashed,
         )
 
     def _begin(self, which: np.ndarray, quota: int) -> None:
@@ -171,26 +130,3 @@ class Runner:
         """Arrays [B, ...] that `start` carries on from. Empty for the real game."""
         games = self.env.state()
         return games and games | {name: part.copy() for name, part in self._own_state().items()}
-
-
-def _sums(taken: _Step, steps: Steps) -> dict[str, float]:
-    own = steps.own > 0
-    functions, used = taken.functions[own], taken.used[own]
-    rewards, advantages = taken.rewards[own].astype(float), steps.advantages[own].astype(float)
-    sums = {
-        "steps": own.size,
-        "script_steps": taken.scripted.sum(),
-        "scripted_games": taken.scripted[-1].sum(),
-        "crashes": taken.broken.sum(),
-        "own": own.sum(),
-        "taught": steps.taught.sum(),
-        "used_xy0": used[:, 0].sum(),
-        "used_xy1": used[:, 1].sum(),
-        "no_ops": (functions == fn.NO_OP).sum(),
-        "selects": ((functions >= fn.SELECT_POINT) & (functions <= fn.SELECT_ARMY)).sum(),
-        "rewards": rewards.sum(),
-        "rewards_squared": rewards @ rewards,
-        "advantages": advantages.sum(),
-        "advantages_squared": advantages @ advantages,
-    }
-    return {name: float(value) for name, value in sums.items()}

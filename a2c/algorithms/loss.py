@@ -2,20 +2,10 @@
 
 from typing import NamedTuple
 
+from a2c.acting.rollout import Steps
 from a2c.distributions import entropy, pick
 from a2c.framework import Tensors, tf
 from a2c.networks.base import Heads
-
-
-class Steps(NamedTuple):
-    """What happened at each step, and how it counts. The update flattens [T, B] to N."""
-
-    actions: tf.Tensor  # int32 [N, 3]
-    used: tf.Tensor  # [N, 2]: 1 for each target that the step read.
-    returns: tf.Tensor  # [N]
-    advantages: tf.Tensor  # [N]
-    own: tf.Tensor  # [N]: 1 where the policy chose the action.
-    taught: tf.Tensor  # [N]: 1 where the script did. A crashed episode's steps have neither.
 
 
 class LossWeights(NamedTuple):
@@ -46,17 +36,17 @@ def a2c_loss(
     spread = base_entropy + tf.reduce_sum(heads.targets.spread() * steps.used, 1)
     error = (heads.value - steps.returns) / advantage_scale[1]
     sums = {
-        "policy_loss": -tf.reduce_sum(steps.own * advantages * log_prob),
-        "value_loss": tf.reduce_sum(steps.own * tf.square(error)) / 2,
-        "imitation_loss": -tf.reduce_sum(steps.taught * log_prob),
-        "entropy_base": tf.reduce_sum(steps.own * base_entropy),
-        "entropy_xy0": -tf.reduce_sum(steps.own * target_log_probs[:, 0]),
-        "entropy_xy1": -tf.reduce_sum(steps.own * target_log_probs[:, 1]),
+        "policy_loss": -tf.reduce_sum(steps.policy_mask * advantages * log_prob),
+        "value_loss": tf.reduce_sum(steps.policy_mask * tf.square(error)) / 2,
+        "imitation_loss": -tf.reduce_sum(steps.teacher_mask * log_prob),
+        "entropy_base": tf.reduce_sum(steps.policy_mask * base_entropy),
+        "entropy_xy0": -tf.reduce_sum(steps.policy_mask * target_log_probs[:, 0]),
+        "entropy_xy1": -tf.reduce_sum(steps.policy_mask * target_log_probs[:, 1]),
     }
     loss = (
         sums["policy_loss"]
         + weights.value * sums["value_loss"]
         + weights.imitation * sums["imitation_loss"]
-        - weights.entropy * tf.reduce_sum(steps.own * spread)
+        - weights.entropy * tf.reduce_sum(steps.policy_mask * spread)
     )
     return loss, sums

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from a2c.acting.rollout import Steps, Transitions
+
 
 def lambda_returns(
     rewards: np.ndarray,
@@ -30,11 +32,29 @@ def lambda_returns(
     return returns
 
 
-def unbroken(broken: np.ndarray, ended: np.ndarray) -> np.ndarray:
+def uncrashed(crashed: np.ndarray, ended: np.ndarray) -> np.ndarray:
     """[T, B]: False for every step of an episode that a crash cut short within the rollout."""
-    whole = np.empty_like(broken)
-    doomed = np.zeros_like(broken[0])
-    for t in reversed(range(len(broken))):
-        doomed = broken[t] | (doomed & ~ended[t])
+    whole = np.empty_like(crashed)
+    doomed = np.zeros_like(crashed[0])
+    for t in reversed(range(len(crashed))):
+        doomed = crashed[t] | (doomed & ~ended[t])
         whole[t] = ~doomed
     return whole
+
+
+def with_targets(
+    taken: Transitions, final_values: np.ndarray, gamma: float, gae_lambda: float
+) -> Steps:
+    """A rollout's steps, with their returns, advantages and masks."""
+    ended = taken.ended | taken.crashed
+    returns = lambda_returns(taken.rewards, taken.values, ended, final_values, gamma, gae_lambda)
+    whole = uncrashed(taken.crashed, taken.ended)
+    return Steps(
+        actions=taken.actions,
+        used=taken.used.astype(np.float32),
+        log_probs=taken.log_probs[..., 0] + (taken.log_probs[..., 1:] * taken.used).sum(-1),
+        returns=returns,
+        advantages=returns - taken.values,
+        policy_mask=(whole & ~taken.scripted).astype(np.float32),
+        teacher_mask=(whole & taken.scripted).astype(np.float32),
+    )

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from common.config.settings import Settings
+from minigames.backends import rules_version
 from minigames.errors import UserError
 from minigames.records import Arrays
 
 if TYPE_CHECKING:
-    from a2c.acting.pool import Contribution
-    from a2c.acting.runner import Runner
+    from a2c.acting.tally import Tally
+    from a2c.acting.worker import Gradient, Worker
 
 
-class Worker:
+class Actor:
     """Plays one share of the games, and any that it has taken over from lost workers.
 
     TensorFlow is imported on the first `start`, so that `ready` answers soon.
@@ -21,7 +22,7 @@ class Worker:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._runners: dict[int, Runner] = {}
+        self._workers: dict[int, Worker] = {}
 
     def ready(self) -> None:
         pass
@@ -36,27 +37,28 @@ class Worker:
         versions: tuple[int, int],
     ) -> str:
         """Returns the backend's label."""
-        from a2c.acting.runner import Runner
+        from a2c.acting.worker import Worker
         from a2c.networks.base import build_network
         from a2c.training.learner import Learner
 
-        if not self._runners:
+        if not self._workers:
             self._learner = Learner(self._settings, build_network(self._settings))
-        if self._learner.network.versions != versions:
+        if (self._learner.network.features_version, rules_version()) != versions:
             raise UserError("A machine in the cluster has another release of sc2-a2c.")
-        runner = self._runners[share] = Runner(self._settings, self._learner.network, numbers)
-        runner.start(state, quota, episodes_played)
-        return runner.env.backend.label
+        worker = self._workers[share] = Worker(self._settings, self._learner, numbers)
+        worker.runner.start(state, quota, episodes_played)
+        return worker.runner.env.backend.label
 
-    def collect(self, share: int, weights: np.ndarray, quota: int) -> "Contribution":
-        from a2c.acting.pool import contribute
-
+    def collect(self, share: int, weights: np.ndarray, quota: int) -> "Tally":
         self._learner.set_weights(weights)
-        return contribute(self._runners[share], self._learner, quota)
+        return self._workers[share].collect(quota)
+
+    def gradient(self, share: int) -> "Gradient":
+        return self._workers[share].gradient()
 
     def state(self, share: int) -> Arrays:
-        return self._runners[share].state()
+        return self._workers[share].runner.state()
 
     def close(self) -> None:
-        for runner in self._runners.values():
-            runner.env.close()
+        for worker in self._workers.values():
+            worker.runner.env.close()

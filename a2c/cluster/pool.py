@@ -9,11 +9,14 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from a2c.acting.pool import Contribution, combine, merge, share_of, share_out
-from a2c.cluster.actor import Worker
+from a2c.acting.pool import merge, share_of, share_out
+from a2c.acting.tally import Tally, add_tallies
+from a2c.acting.worker import Gradient, add_gradients
+from a2c.cluster.actor import Actor
 from a2c.cluster.connection import INLINE
 from a2c.training.learner import Learner
 from common.config.settings import Settings
+from minigames.backends import rules_version
 from minigames.errors import GameFailure, UserError
 from minigames.records import Arrays
 
@@ -27,12 +30,12 @@ _ENVIRONMENT = INLINE | {
     # Ray would kill a real game's process before that could close the game.
     "RAY_kill_child_processes_on_worker_exit": "false",
 }
-_Actor = ray.remote(
+_RemoteActor = ray.remote(
     num_cpus=1,
     scheduling_strategy="SPREAD",
     enable_task_events=False,
     runtime_env={"env_vars": _ENVIRONMENT},
-)(Worker)
+)(Actor)
 
 log = logging.getLogger("sc2-a2c")
 
@@ -66,9 +69,9 @@ class RayPool:
         self.label = next(iter(labels.values()), "")
         log.info("Playing on %s Ray worker%s.", len(everyone), "s" * (len(everyone) > 1))
 
-    def collect(self, quota: int) -> Contribution:
+    def collect(self, quota: int) -> Tally:
         weights = self._learner.get_weights()
-        parts: dict[int, Contribution] = {}
+        parts: dict[int, Tally] = {}
         owing, cut_short = list(range(len(self._shares))), 0
         while True:
             parts |= self._gather(
@@ -79,12 +82,17 @@ class RayPool:
                 break
             cut_short += self._reassign(owing, quota)
         self._in_step = True
-        whole = combine([parts[share] for share in sorted(parts)])
+        whole = add_tallies([parts[share] for share in sorted(parts)])
         if whole.sums["crashes"]:
             log.warning("A worker's game failed, and was restarted.")
         self._played += len(whole.episodes) + int(whole.sums["crashes"])
         whole.sums["crashes"] += cut_short
         return whole
+
+    def gradient(self) -> Gradient:
+        """A worker lost since the rollout adds nothing, and the next rollout replaces it."""
+        parts = self._gather({s: actor.gradient.remote(s) for s, actor in self._actors.items()})
+        return add_gradients([parts[share] for share in sorted(parts)])
 
     def state(self) -> Arrays:
         """Empty if any games are missing, so that a resumed run begins new episodes."""
@@ -104,14 +112,15 @@ class RayPool:
             ray.kill(actor)
 
     def _start(self, share: int, state: Arrays, quota: int) -> ray.ObjectRef:
-        numbers, versions = self._shares[share], self._learner.network.versions
+        numbers = self._shares[share]
+        versions = self._learner.network.features_version, rules_version()
         return self._actors[share].start.remote(
             share, numbers, share_of(state, numbers), quota, self._played, versions
         )
 
     def _spawn(self, shares: Iterable[int], seconds: float) -> dict[int, Any]:
         """A new actor for each share that the cluster finds a core for in time."""
-        actors = {share: _Actor.remote(self._settings) for share in shares}
+        actors = {share: _RemoteActor.remote(self._settings) for share in shares}
         ready = self._gather({s: actor.ready.remote() for s, actor in actors.items()}, seconds)
         for share in actors.keys() - ready.keys():
             ray.kill(actors.pop(share))

@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from a2c.distributions import EXCLUDED, Targets
+from a2c.distributions import EXCLUDED, Targets, pick
 from a2c.framework import Tensors, keras, tf
 from common.config.defaults import POLICIES
 from common.config.settings import Settings
 from minigames.envs.spaces import observation_space
 from minigames.records import PLAYER, names_of
-from minigames.sim.state import RULES_VERSION
 from minigames.spec.maps import find_map
 
 SUMMARY_SIZE = 64
@@ -23,6 +22,11 @@ class Heads(NamedTuple):
     base_logits: tf.Tensor  # [B, rows]
     targets: Targets
     value: tf.Tensor  # [B]
+
+    def log_probs(self, actions: tf.Tensor) -> tf.Tensor:
+        """[B, 3] for actions [B, 3]: of the base action and of each target."""
+        base = pick(tf.nn.log_softmax(self.base_logits), actions[:, 0])
+        return tf.concat([base[:, None], self.targets.log_prob(actions[:, 1:])], 1)
 
 
 class Network(abc.ABC):
@@ -136,11 +140,6 @@ class Network(abc.ABC):
         space: Any = observation_space(self.map, self.needs_layers)
         names = dict.fromkeys((*self.inputs, "player", "available"))
         return {n: tf.TensorSpec((games, *space[n].shape), space[n].dtype, n) for n in names}
-
-    @property
-    def versions(self) -> tuple[int, int]:
-        """Of its features, and of the simulator's rules."""
-        return self.features_version, RULES_VERSION
 
     @property
     def trainable(self) -> dict[str, tf.Variable]:

@@ -1,14 +1,11 @@
 """Between TensorFlow's variables and a checkpoint's arrays."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from a2c.acting.policy import Policy
 from a2c.networks.base import Network, build_network
-from common.evaluation.scoring import Player
 from common.runs.checkpoint import Checkpoint
 from minigames.errors import UserError
 from minigames.records import Arrays
@@ -38,9 +35,3 @@ def load_network(checkpoint: Checkpoint) -> Network:
     network = build_network(checkpoint.settings)
     load_weights(network, checkpoint)
     return network
-
-
-def as_player(network: Network, greedy: bool = False) -> Player:
-    return Player(
-        "trained", functools.partial(Policy, network, greedy=greedy), network.needs_layers
-    )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from a2c.acting.runner import Rollout
+from a2c.acting.rollout import Rollout
 from a2c.algorithms.loss import LossWeights, a2c_loss
 from a2c.framework import Tensors, compile_for, keras, tf
 from a2c.networks.base import Network
@@ -126,8 +126,8 @@ class Learner:
 
 def _moments(sums: Mapping[str, float], name: str, rate: float) -> tuple[float, float, float]:
     """The mean and deviation over the policy's own steps, and how far to move toward them."""
-    if sums["own"] < 2:
+    if sums["policy_steps"] < 2:
         return 0.0, 1.0, 0.0
-    mean = sums[name] / sums["own"]
-    variance = sums[f"{name}_squared"] / sums["own"] - mean**2
+    mean = sums[name] / sums["policy_steps"]
+    variance = sums[f"{name}_squared"] / sums["policy_steps"] - mean**2
     return mean, math.sqrt(max(variance, _SMALLEST_DEVIATION**2)), rate

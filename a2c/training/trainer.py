@@ -7,24 +7,21 @@ import time
 
 from a2c.acting.pool import ThreadPool, WorkerPool
 from a2c.networks.base import build_network
-from a2c.networks.weights import as_player, assign, load_weights, values_of
+from a2c.networks.weights import assign, load_weights, values_of
 from a2c.training import schedule
 from a2c.training.learner import Learner
-from common.evaluation.replay import save_replay
-from common.evaluation.scoring import Evaluation, EvaluationSettings, evaluate
-from common.runs.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from a2c.training.validation import Validator
+from common.evaluation.scoring import Evaluation
+from common.runs.checkpoint import Checkpoint, load_checkpoint
 from common.runs.context import RunContext
 from common.runs.metrics import Metrics
 from common.runs.metrics_log import MetricsLog, read_rows
 from common.runs.results import Callback, Progress, Result
-from common.storage import DamagedFile
+from minigames.backends import rules_version
 from minigames.errors import GameFailure
-from minigames.sim.state import RULES_VERSION
-from minigames.spec.seeds import Purpose
 from viewer.curve import draw_curve
 
 SAVE_SECONDS = 15
-_KEPT_REPLAYS = 20
 
 log = logging.getLogger("sc2-a2c")
 
@@ -46,7 +43,7 @@ class Trainer:
         elif context.initial:
             load_weights(self.network, context.initial)
         self._clock_zero = context.opened_at - self.metrics.seconds
-        self._best_score = self._recorded_best()
+        self._validator = Validator(self.settings, self.folder, self.network, self._tell)
         self._log = MetricsLog(self.folder, self.metrics.steps)
         self._saved_at = -float("inf")
         self.pool = self._make_pool(ray_workers)
@@ -71,7 +68,7 @@ class Trainer:
             with contextlib.closing(self.pool):
                 self._train()
             load_weights(self.network, load_checkpoint(self.folder.best))
-            evaluation = self._evaluate(Purpose.EVALUATION, self.settings.eval_episodes)
+            evaluation = self._validator.evaluate()
         self._draw_curve()
         return self._result(evaluation)
 
@@ -94,7 +91,9 @@ class Trainer:
 
     def _update(self) -> None:
         began = time.monotonic()
-        gradient, sums, episodes = self.pool.collect(self._quota())
+        episodes, counts = self.pool.collect(self._quota())
+        gradient, sums = self.pool.gradient()
+        sums |= counts
         lr = schedule.learning_rate(self.settings, self.fraction)
         norm = self.learner.apply(gradient, sums, lr)
         timing = {"gradient_norm": norm, "learning_rate": lr, "seconds": time.monotonic() - began}
@@ -109,7 +108,9 @@ class Trainer:
         last = self._fraction_at(*self._validated)
         due = int(self.fraction * settings.validations) > int(last * settings.validations)
         score = (
-            self._validate() if due or (self.fraction == 1 and self._best_score is None) else None
+            self._validate()
+            if due or (self.fraction == 1 and self._validator.best_score is None)
+            else None
         )
         crossed = (
             metrics.steps // settings.report_steps > metrics.reported_steps // settings.report_steps
@@ -118,33 +119,9 @@ class Trainer:
             self._log.append(metrics.take_row(score))
 
     def _validate(self) -> float:
-        result = self._evaluate(Purpose.VALIDATION, self.settings.validation_episodes)
-        if self._best_score is None or result.mean > self._best_score:
-            save_checkpoint(
-                self.folder.best, self._snapshot()._replace(validation=result.summary())
-            )
-            self._best_score = result.mean
-        assert result.track
-        self.folder.replays.mkdir(exist_ok=True)
-        save_replay(self.folder.replays / f"step-{self.metrics.steps:013d}.replay", [result.track])
-        for old in sorted(self.folder.replays.glob("step-*.replay"))[:-_KEPT_REPLAYS]:
-            old.unlink()
+        score = self._validator.validate(self._snapshot())
         self._validated = (self.metrics.steps, self.metrics.seconds)
-        return result.mean
-
-    def _evaluate(self, purpose: Purpose, episodes: int) -> Evaluation:
-        settings = self.settings
-        trial = EvaluationSettings(
-            self.network.map,
-            episodes,
-            settings.backend,
-            settings.step_mul,
-            purpose=purpose,
-            backend_options=settings.backend_options,
-        )
-        validating = purpose == Purpose.VALIDATION
-        phase = "validating" if validating else "evaluating"
-        return evaluate(as_player(self.network), trial, validating, lambda: self._tell(phase))
+        return score
 
     def _quota(self) -> int:
         return schedule.script_quota(self.settings, self.fraction, self.metrics)
@@ -155,14 +132,20 @@ class Trainer:
             *(self.settings, phase, self.pool.label, self.fraction),
             *(metrics.steps, metrics.behaviour_steps["script"], metrics.updates, metrics.episodes),
             *(metrics.seconds, metrics.scripted_games),
-            *(metrics.score("a2c"), metrics.score("script"), self._best_score),
+            *(metrics.score("a2c"), metrics.score("script"), self._validator.best_score),
         )
         if self._callback(progress):
             raise _Stop
 
     def _snapshot(self) -> Checkpoint:
         weights = values_of(self.network.variables)
-        return Checkpoint(self.settings, self.metrics.steps, *self.network.versions, weights)
+        return Checkpoint(
+            self.settings,
+            self.metrics.steps,
+            self.network.features_version,
+            rules_version(),
+            weights,
+        )
 
     def _save(self) -> None:
         self._log.sync()
@@ -180,21 +163,12 @@ class Trainer:
         assign(self.learner.variables, checkpoint.learner)
         self.metrics = Metrics(**checkpoint.training["metrics"])
         self._validated = tuple(checkpoint.training["validated"])
-        if checkpoint.rules_version == RULES_VERSION:
+        if checkpoint.rules_version == rules_version():
             self._games = checkpoint.games
         elif checkpoint.games:
             log.warning(
                 "The simulator has changed since this run was saved: its episodes start afresh."
             )
-
-    def _recorded_best(self) -> float | None:
-        try:
-            return (load_checkpoint(self.folder.best).validation or {}).get("mean")
-        except FileNotFoundError:
-            return None
-        except DamagedFile as error:
-            log.warning("%s The next validation will replace it.", error)
-            return None
 
     def _draw_curve(self) -> None:
         draw_curve(

@@ -11,8 +11,7 @@ from minigames.backends import BACKENDS
 from minigames.errors import UserError
 from minigames.spec.maps import find_map
 
-MAX_GAMES = 4096
-MAX_REAL_GAMES = 512
+MAX_GAMES = max(backend.max_games for backend in BACKENDS.values())
 MAX_EPISODES = 100_000
 MAX_SEED = 2**32 - 1
 # Steps in one update, by policy. Each limit stands for a few gigabytes of memory.
@@ -65,7 +64,7 @@ class Settings:
     """Whatever is left out takes its default for the map, policy and backend."""
 
     map: str = _setting("The minigame. train.py also takes several (A,B) or 'all'.")
-    backend: str = _setting("sim is the simulator; sc2 is the real game.", choices=BACKENDS)
+    backend: str = _setting("sim is the simulator; sc2 is the real game.", choices=tuple(BACKENDS))
     step_mul: int = _setting("Game loops in one step.", int, 1, 14_400)
     seed: int = _setting("Decides the first weights and the training episodes.", int, 0, MAX_SEED)
     timesteps: int | None = _changeable("Budget in steps over all games.", int, 1, 10**12)
@@ -122,10 +121,11 @@ class Settings:
 
     @property
     def backend_options(self) -> dict[str, Any]:
-        return {"max_restarts": self.max_restarts} if self.backend == "sc2" else {}
+        options = {"max_restarts": self.max_restarts}
+        return {name: options[name] for name in BACKENDS[self.backend].options if name in options}
 
     def _check(self) -> None:
-        most_games = MAX_REAL_GAMES if self.backend == "sc2" else MAX_GAMES
+        most_games = BACKENDS[self.backend].max_games
         if not 1 <= self.games <= most_games:
             raise UserError(
                 f"num_agents + num_scripts must be from 1 to {most_games} on the {self.backend}"

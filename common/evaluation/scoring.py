@@ -11,10 +11,9 @@ import numpy as np
 
 from common.evaluation.agent import Agent
 from common.evaluation.replay import Recorder, Track
+from minigames.backends import BACKENDS
 from minigames.spec import seeds
 from minigames.spec.maps import Map
-
-_MOST_GAMES = {"sim": 256, "sc2": 4}
 
 
 class Player(NamedTuple):
@@ -38,7 +37,7 @@ class EvaluationSettings:
 
 
 class Evaluation(NamedTuple):
-    trial: EvaluationSettings
+    conditions: EvaluationSettings
     agent: str
     label: str  # The backend's.
     scores: list[int]
@@ -54,19 +53,20 @@ class Evaluation(NamedTuple):
         freedom = len(self.scores) - 1
         if freedom == 0:
             return None
-        exact = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
-        t = exact.get(freedom) or 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
+        from scipy.special import stdtrit  # Slow to import, and --help does without.
+
+        t = float(stdtrit(freedom, 0.975))
         margin = t * statistics.stdev(self.scores) / math.sqrt(len(self.scores))
         return self.mean - margin, self.mean + margin
 
     def summary(self) -> dict[str, Any]:
         return {
-            "map": self.trial.map.name,
+            "map": self.conditions.map.name,
             "agent": self.agent,
-            "backend": self.trial.backend,
+            "backend": self.conditions.backend,
             "label": self.label,
-            "step_mul": self.trial.step_mul,
-            "seed": self.trial.seed,
+            "step_mul": self.conditions.step_mul,
+            "seed": self.conditions.seed,
             "episodes": len(self.scores),
             "mean": self.mean,
             "std": statistics.pstdev(self.scores),
@@ -79,7 +79,7 @@ class Evaluation(NamedTuple):
 
 def evaluate(
     player: Player,
-    trial: EvaluationSettings,
+    conditions: EvaluationSettings,
     record: bool = False,
     each_step: Callable[[], None] = lambda: None,
 ) -> Evaluation:
@@ -88,22 +88,23 @@ def evaluate(
         MinigameVectorEnv,  # Numba, which --help and replays do without.
     )
 
-    each = math.ceil(trial.episodes / _MOST_GAMES[trial.backend])
-    games = math.ceil(trial.episodes / each)
-    owed = np.minimum(each, trial.episodes - each * np.arange(games))
+    each = math.ceil(conditions.episodes / BACKENDS[conditions.backend].evaluation_games)
+    games = math.ceil(conditions.episodes / each)
+    owed = np.minimum(each, conditions.episodes - each * np.arange(games))
     scores: list[list[int]] = [[] for _ in range(games)]
     agent, track = player.make(games), None
     env = MinigameVectorEnv(
-        trial.map.name,
+        conditions.map.name,
         games,
-        trial.backend,
-        trial.step_mul,
+        conditions.backend,
+        conditions.step_mul,
         player.needs_layers,
-        **trial.backend_options,
+        **conditions.backend_options,
     )
     with contextlib.closing(env):
         first = seeds.advance(
-            seeds.first_seeds(trial.purpose, trial.seed, games, each), trial.first_episode
+            seeds.first_seeds(conditions.purpose, conditions.seed, games, each),
+            conditions.first_episode,
         )
         observation, _ = env.reset(options={"seeds": first})
         started = np.ones(games, bool)
@@ -124,11 +125,11 @@ def evaluate(
                 )
                 if ended[0]:
                     track = recorder.track(
-                        trial.map,
+                        conditions.map,
                         player.name,
-                        trial.backend,
+                        conditions.backend,
                         env.backend.label,
-                        trial.step_mul,
+                        conditions.step_mul,
                         seed,
                     )
             for game in np.flatnonzero(ended & (owed > 0)):
@@ -136,7 +137,7 @@ def evaluate(
                 owed[game] -= 1
             started = ended | broken
         return Evaluation(
-            trial, player.name, env.backend.label, [s for game in scores for s in game], track
+            conditions, player.name, env.backend.label, [s for game in scores for s in game], track
         )
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import filelock
 
+from common.evaluation.replay import Track, save_replay
 from common.runs.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from common.storage import DamagedFile, Format, read_json, write_json
 from minigames.errors import UserError
@@ -20,7 +21,7 @@ RUNS = Path("runs")
 RUN_FORMAT = Format("run", 1)
 SERIES_FILE = "series.json"  # Marks a folder that holds one run for each of several maps.
 _LOCK = ".lock"
-_KEPT_CHECKPOINTS = 2
+_KEPT_CHECKPOINTS, _KEPT_REPLAYS = 2, 20
 _PACKAGES = "sc2-a2c tensorflow tensorflow-cpu keras numpy numba gymnasium pysc2-evolved"
 
 log = logging.getLogger("sc2-a2c")
@@ -103,6 +104,12 @@ class RunFolder:
         for path in self.checkpoints()[_KEPT_CHECKPOINTS:]:
             with contextlib.suppress(PermissionError):  # Windows, while enjoy.py reads it.
                 path.unlink()
+
+    def add_replay(self, steps: int, track: Track) -> None:
+        self.replays.mkdir(exist_ok=True)
+        save_replay(self.replays / f"step-{steps:013d}.replay", [track])
+        for old in sorted(self.replays.glob("step-*.replay"))[:-_KEPT_REPLAYS]:
+            old.unlink()
 
     def clear_partial_files(self) -> None:
         """What a kill left half written. Call it only with the lock."""

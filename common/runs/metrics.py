@@ -11,14 +11,14 @@ WINDOW = 100
 
 # Each mean over a report's interval: the sum that it divides, and the count that it divides by.
 _MEANS = {
-    "policy_loss": ("policy_loss", "own"),
-    "value_loss": ("value_loss", "own"),
-    "imitation_loss": ("imitation_loss", "taught"),
-    "entropy_base": ("entropy_base", "own"),
+    "policy_loss": ("policy_loss", "policy_steps"),
+    "value_loss": ("value_loss", "policy_steps"),
+    "imitation_loss": ("imitation_loss", "teacher_steps"),
+    "entropy_base": ("entropy_base", "policy_steps"),
     "entropy_xy0": ("entropy_xy0", "used_xy0"),
     "entropy_xy1": ("entropy_xy1", "used_xy1"),
-    "no_op_share": ("no_ops", "own"),
-    "select_share": ("selects", "own"),
+    "no_op_share": ("no_ops", "policy_steps"),
+    "select_share": ("selects", "policy_steps"),
     "gradient_norm": ("gradient_norm", "updates"),
     "learning_rate": ("learning_rate", "updates"),
     "steps_per_second": ("steps", "seconds"),
@@ -101,7 +101,9 @@ class Metrics:
         row["validation_score"] = validation_score
         for name, (total, count) in _MEANS.items():
             row[name] = (
-                self.interval[total] / self.interval[count] if self.interval[count] else None
+                self.interval.get(total, 0) / self.interval[count]
+                if self.interval.get(count)
+                else None
             )
         self.interval, self.reported_steps = {}, self.steps
         return row

@@ -1,0 +1,66 @@
+"""Scores the policy during a run, and keeps its best weights and some replays."""
+
+import logging
+from collections.abc import Callable
+
+from a2c.networks.base import Network
+from a2c.players import as_player
+from common.config.settings import Settings
+from common.evaluation.scoring import Evaluation, EvaluationSettings, evaluate
+from common.runs.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from common.runs.folder import RunFolder
+from common.storage import DamagedFile
+from minigames.spec.seeds import Purpose
+
+log = logging.getLogger("sc2-a2c")
+
+
+class Validator:
+    """`report` is called with the phase at every step of play, and may raise to stop it."""
+
+    def __init__(
+        self, settings: Settings, folder: RunFolder, network: Network, report: Callable[[str], None]
+    ) -> None:
+        self._settings, self._folder, self._network = settings, folder, network
+        self._report = report
+        self.best_score = self._recorded_best()
+
+    def validate(self, snapshot: Checkpoint) -> float:
+        """`snapshot` holds the network's present weights."""
+        result = self._play(Purpose.VALIDATION, self._settings.validation_episodes, "validating")
+        if self.best_score is None or result.mean > self.best_score:
+            save_checkpoint(self._folder.best, snapshot._replace(validation=result.summary()))
+            self.best_score = result.mean
+        assert result.track
+        self._folder.add_replay(snapshot.steps, result.track)
+        return result.mean
+
+    def evaluate(self) -> Evaluation:
+        """On episodes that neither training nor validation has seen."""
+        return self._play(Purpose.EVALUATION, self._settings.eval_episodes, "evaluating")
+
+    def _play(self, purpose: Purpose, episodes: int, phase: str) -> Evaluation:
+        settings = self._settings
+        conditions = EvaluationSettings(
+            self._network.map,
+            episodes,
+            settings.backend,
+            settings.step_mul,
+            purpose=purpose,
+            backend_options=settings.backend_options,
+        )
+        return evaluate(
+            as_player(self._network),
+            conditions,
+            record=purpose == Purpose.VALIDATION,
+            each_step=lambda: self._report(phase),
+        )
+
+    def _recorded_best(self) -> float | None:
+        try:
+            return (load_checkpoint(self._folder.best).validation or {}).get("mean")
+        except FileNotFoundError:
+            return None
+        except DamagedFile as error:
+            log.warning("%s The next validation will replace it.", error)
+            return None
