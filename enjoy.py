@@ -11,13 +11,15 @@ from typing import Any
 from a2c.players import AGENTS, Trained, find_trained, make_player
 from common.cli.command import run_command
 from common.cli.flags import parse_flags, path_flag, switch_flag
-from common.config.settings import MAX_EPISODES, MAX_SEED, OPTIONS, Option, Settings
+from common.config.options import Option
+from common.config.settings import MAX_EPISODES, MAX_SEED, OPTIONS, Settings
 from common.evaluation.replay import MAX_TRACKS, Track, load_replay
 from common.evaluation.report import describe_scores
 from common.evaluation.scoring import EvaluationSettings, Player, evaluate
-from minigames.backends import check_backend
+from minigames.backends import BACKENDS, check_backend
 from minigames.errors import UserError
 from minigames.spec.maps import find_map
+from minigames.spec.physics import Physics
 from viewer.outputs import check_outputs, game_replay_saver, is_game_replay, show, write_outputs
 
 FLAGS = {
@@ -26,6 +28,7 @@ FLAGS = {
     "agent": Option("trained, script or random. Several (trained,script) play side by side."),
     "map": Option("The minigame. By default the run's."),
     "backend": OPTIONS["backend"],
+    "physics": OPTIONS["physics"],
     "step_mul": dataclasses.replace(
         OPTIONS["step_mul"], help="Game loops in a step. By default the run's."
     ),
@@ -97,7 +100,12 @@ def _play(flags: dict[str, Any]) -> None:
     conditions = EvaluationSettings(
         spec, flags.get("episodes", 1), flags["backend"], step_mul, flags["seed"]
     )
-    if flags["backend"] == "sc2":
+    takes = BACKENDS[flags["backend"]].options
+    if "physics" in takes:
+        conditions.backend_options["physics"] = Physics(**flags.get("physics", settings.physics))
+    elif "physics" in flags:
+        raise UserError("--physics is for the simulator. The game has its own.")
+    if "on_replay" in takes:
         conditions.backend_options["on_replay"] = game_replay_saver(
             flags.get("save_replay"), spec.name
         )

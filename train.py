@@ -16,9 +16,10 @@ from common.cli.signals import StopSignals
 from common.config.settings import OPTIONS, Settings, overlay
 from common.config.settings_file import read_settings
 from common.evaluation.report import describe_scores
-from common.runs.context import NETWORK_SETTINGS, find_agent
-from common.runs.folder import SERIES_FILE, newest_training
+from common.runs.context import inherit
+from common.runs.folder import SERIES_FILE
 from common.runs.results import Callback, Progress, Result
+from common.runs.search import newest_training
 from minigames.errors import UserError
 from minigames.spec.maps import find_maps
 from viewer.progress import ProgressDisplay
@@ -63,14 +64,13 @@ def _train(flags: dict[str, Any], callback: Callback) -> tuple[Path | None, Iter
         place(ray.get("ray_address"), ray.get("ray_workers"))  # Refused before a folder is made.
         run_dir = begin_series(maps, given, run_dir, init_from)
         return run_dir, run_series(run_dir, maps, {}, callback, **ray)
-    if init_from:
-        source = find_agent(init_from, map_name=one_map.get("map"))[1].settings
-        given = {name: getattr(source, name) for name in NETWORK_SETTINGS} | given
-    settings = Settings(**given | one_map)
+    settings, _ = inherit(given | one_map, init_from)
     return None, iter([a2c.train(settings, run_dir, init_from=init_from, callback=callback, **ray)])
 
 
-def _report(result: Result, run_dir: Path, ray: dict[str, Any]) -> str:
+def _report(result: Result, series: Path | None, ray: dict[str, Any]) -> str:
+    """A stopped series continues as a whole, but each of its maps trains longer alone."""
+    run_dir = series if series and not result.finished else result.run_dir
     on_ray = [f"--{name}={value}" for name, value in ray.items()]
     resume = ["--resume", "--run_dir", run_dir, *on_ray]
     work = (
@@ -112,13 +112,13 @@ def command(arguments: Sequence[str]) -> int:
         display.show(progress)
         return signals.received is not None
 
-    with contextlib.closing(display):
+    with contextlib.closing(display), signals.guarding():
         series, runs = _train(flags, callback)
         for result in runs:
             display.close()
             signals.unsaved = not result.finished
             results.append(result)
-            report = _report(result, series or result.run_dir, _ray_flags(flags))
+            report = _report(result, series, _ray_flags(flags))
             print(report, file=sys.stderr if flags.get("json") else sys.stdout)
     if flags.get("json"):
         print(json.dumps(_as_json(series, results)))

@@ -3,6 +3,11 @@
 result = a2c.train(a2c.Settings(map="MoveToBeacon"))
 """
 
+from a2c import shadowing
+
+shadowing.check()
+
+# ruff: noqa: E402
 from a2c.api import resume, train
 from common.config.settings import Settings
 from common.runs.results import Progress, Result

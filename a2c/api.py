@@ -1,5 +1,6 @@
 """Training from Python. TensorFlow is imported only once the request has been found sound."""
 
+import contextlib
 import logging
 import os
 from pathlib import Path
@@ -9,8 +10,11 @@ from a2c.cluster.connection import connected
 from a2c.cluster.placement import place
 from a2c.training.schedule import fraction_done
 from common.config.settings import Settings
-from common.runs.context import RunContext, new_run, resumed_run
+from common.runs.checkpoint import load_checkpoint
+from common.runs.context import RunContext, inherit, new_run, resumed_run
+from common.runs.metrics_log import read_rows
 from common.runs.results import Callback, Result
+from common.storage import DamagedFile
 
 PathLike = str | os.PathLike[str]
 
@@ -31,9 +35,10 @@ def train(
     ray_workers: int | None = None,
 ) -> Result:
     """Trains a new run, by default in a new folder under runs/. Bad input raises UserError."""
+    settings, source = inherit(settings.given, _path(init_from))
     with (
         connected(place(ray_address, ray_workers), settings.games) as workers,
-        new_run(settings, _path(run_dir), _path(init_from)) as context,
+        new_run(settings, _path(run_dir), source) as context,
     ):
         return _run(context, callback, workers)
 
@@ -58,23 +63,36 @@ def resume(
 
 
 def _finished(context: RunContext) -> Result | None:
-    recorded, checkpoint = context.folder.read_record().get("result"), context.checkpoint
-    if not recorded or not checkpoint or recorded["steps"] != checkpoint.steps:
-        return None
-    if fraction_done(context.settings, recorded["steps"], recorded["seconds"]) < 1:
-        return None
-    log.warning("This run has already finished. A larger --timesteps or --minutes extends it.")
-    if recorded["evaluation"]["episodes"] != context.settings.eval_episodes:
-        return None
-    return Result(**recorded | {"run_dir": context.folder.path})
+    """The recorded result, if the run has nothing left to do and its files are whole."""
+    folder, checkpoint = context.folder, context.checkpoint
+    with contextlib.suppress(KeyError, TypeError, DamagedFile, FileNotFoundError):
+        result = Result(**folder.read_record()["result"] | {"run_dir": folder.path})
+        if not checkpoint or result.steps != checkpoint.steps:
+            return None
+        if fraction_done(context.settings, result.steps, result.seconds) < 1:
+            return None
+        log.warning("This run has already finished. A larger --timesteps or --minutes extends it.")
+        summary = (load_checkpoint(folder.best).validation or {}).keys()
+        evaluation = result.evaluation or {}
+        if (
+            evaluation["episodes"] == context.settings.eval_episodes
+            and evaluation.keys() >= summary
+        ):
+            return result
+    return None
 
 
 def _run(context: RunContext, callback: Callback | None, ray_workers: int) -> Result:
-    context.folder.update_record(ray_workers=ray_workers)
+    folder = context.folder
+    folder.update_record(ray_workers=ray_workers)
     log.info("Loading TensorFlow and the games. The first run on a map also compiles it.")
     from a2c.training.trainer import Trainer
 
-    result = Trainer(context, callback or (lambda _: False), ray_workers).run()
+    trainer = Trainer(context, callback or (lambda _: False), ray_workers)
+    result = trainer.run()
     if result.finished:
-        context.folder.update_record(result=result.as_json())
+        folder.update_record(result=result.as_json())
+    from viewer.curve import draw_curve
+
+    draw_curve(folder.curve, read_rows(folder.metrics), context.settings, trainer.pool.label)
     return result

@@ -40,17 +40,17 @@ class Targets(Protocol):
     def sample(self, uniforms: tf.Tensor) -> tf.Tensor:
         """[B, 2] from uniforms [B, 2, UNIFORMS_PER_TARGET]."""
 
-    def spread(self) -> tf.Tensor:
-        """[B, 2]: the entropy, or something like it that is cheap, for the entropy bonus."""
+    def entropy(self) -> tf.Tensor:
+        """[B, 2], for the entropy bonus. It may be a cheap approximation."""
 
     def probabilities(self) -> tf.Tensor:
         """[B, 2, 1024]."""
 
 
 class LogisticMixture(NamedTuple):
-    """A mixture of N logistic bumps, cut into pixels. The border pixels take the tails.
+    """A mixture of N discretised logistics (Salimans et al. 2017). Border pixels take the tails.
 
-    Each field is [B, 2, N]. It costs a few operations a bump, where a softmax would cost 1024.
+    Each field is [B, 2, N]. It costs a few operations a component, where a softmax would cost 1024.
     """
 
     logits: tf.Tensor
@@ -58,42 +58,93 @@ class LogisticMixture(NamedTuple):
     y: tf.Tensor
     log_scale: tf.Tensor
 
+    def component_log_probs(self, targets: tf.Tensor) -> tf.Tensor:
+        """[B, 2, N]."""
+        pixels, sharpness = targets[..., None], tf.exp(-self.log_scale)
+        across = _log_mass(pixels % SIZE, self.x, sharpness)
+        return across + _log_mass(pixels // SIZE, self.y, sharpness)
+
     def log_prob(self, targets: tf.Tensor) -> tf.Tensor:
-        pixels = targets[..., None]
-        sharpness = tf.exp(-self.log_scale)
-        across = _pixel_mass(pixels % SIZE, self.x, sharpness)
-        down = _pixel_mass(pixels // SIZE, self.y, sharpness)
-        return tf.math.log(tf.reduce_sum(tf.nn.softmax(self.logits) * across * down, -1) + 1e-12)
+        joint = tf.nn.log_softmax(self.logits) + self.component_log_probs(targets)
+        return tf.reduce_logsumexp(joint, -1)
 
     def sample(self, uniforms: tf.Tensor) -> tf.Tensor:
-        bump = sample(self.logits, uniforms[..., 0])
-        scale = tf.exp(pick(self.log_scale, bump))
+        return self.sample_component(sample(self.logits, uniforms[..., 0]), uniforms)
+
+    def sample_component(self, component: tf.Tensor, uniforms: tf.Tensor) -> tf.Tensor:
+        scale = tf.exp(pick(self.log_scale, component))
         x, y = (
-            pick(centres, bump) + scale * tf.math.log(uniform / (1 - uniform))
+            pick(centres, component) + scale * tf.math.log(uniform / (1 - uniform))
             for centres, uniform in ((self.x, uniforms[..., 1]), (self.y, uniforms[..., 2]))
         )
         column, row = (tf.clip_by_value(tf.cast(v, tf.int32), 0, SIZE - 1) for v in (x, y))
         return SIZE * row + column
 
-    def spread(self) -> tf.Tensor:
+    def entropy(self) -> tf.Tensor:
+        """Up to a constant, and as if the components did not overlap."""
         width = tf.reduce_sum(tf.nn.softmax(self.logits) * self.log_scale, -1)
         return entropy(self.logits) + 2 * width
 
     def probabilities(self) -> tf.Tensor:
+        return self.weighted_probabilities(tf.nn.softmax(self.logits))
+
+    def weighted_probabilities(self, weights: tf.Tensor) -> tf.Tensor:
         sharpness = tf.exp(-self.log_scale)[..., None]
-        across = _pixel_mass(tf.range(SIZE), self.x[..., None], sharpness)
-        down = _pixel_mass(tf.range(SIZE), self.y[..., None], sharpness)
-        grid = tf.matmul(tf.nn.softmax(self.logits)[..., None] * down, across, transpose_a=True)
+        across = tf.exp(_log_mass(tf.range(SIZE), self.x[..., None], sharpness))
+        down = tf.exp(_log_mass(tf.range(SIZE), self.y[..., None], sharpness))
+        grid = tf.matmul(weights[..., None] * down, across, transpose_a=True)
         return tf.reshape(grid, [-1, 2, SIZE * SIZE])
 
 
-def _pixel_mass(pixel: tf.Tensor, centre: tf.Tensor, sharpness: tf.Tensor) -> tf.Tensor:
-    """The sigmoid's rise across the pixel, as a product that stays exact in the tails."""
+def _log_mass(pixel: tf.Tensor, centre: tf.Tensor, sharpness: tf.Tensor) -> tf.Tensor:
+    """The log of the sigmoid's rise across a pixel, in factors that stay exact in the tails."""
     edge = tf.cast(pixel, tf.float32) - centre
     first, last = pixel == 0, pixel == SIZE - 1
-    below_end = tf.where(last, 1.0, tf.sigmoid((edge + 1) * sharpness))
-    above_start = tf.where(first, 1.0, tf.sigmoid(-edge * sharpness))
-    return below_end * above_start * tf.where(first | last, 1.0, 1 - tf.exp(-sharpness))
+    below_end = tf.where(last, 1.0, 1 + tf.exp(-tf.abs(edge + 1) * sharpness))
+    above_start = tf.where(first, 1.0, 1 + tf.exp(-tf.abs(edge) * sharpness))
+    rise = tf.where(first | last, 1.0, 1 - tf.exp(-sharpness))
+    # The rest of each log-sigmoid. Written with abs, its gradient at zero matches the above.
+    short = tf.where(last, 0.0, tf.abs(edge + 1) - (edge + 1))
+    past = tf.where(first, 0.0, tf.abs(edge) + edge)
+    return tf.math.log(rise / (below_end * above_start)) - (short + past) * sharpness / 2
+
+
+class PointerMixture(NamedTuple):
+    """Chooses a token, and then either its very pixel or a place `nearby`.
+
+    In a fight, a slip of one pixel turns an attack on a unit into something else.
+    """
+
+    nearby: LogisticMixture
+    pointing_logits: tf.Tensor  # [B, 2, N]
+    pixels: tf.Tensor  # int32 [B, 1, N]
+
+    def _log_weights(self) -> tuple[tf.Tensor, tf.Tensor]:
+        """Of each token's place nearby, and of its pixel."""
+        beside = tf.nn.log_softmax(self.nearby.logits) - tf.nn.softplus(self.pointing_logits)
+        return beside, beside + self.pointing_logits
+
+    def log_prob(self, targets: tf.Tensor) -> tf.Tensor:
+        beside, on = self._log_weights()
+        beside += self.nearby.component_log_probs(targets)
+        on = tf.where(self.pixels == targets[..., None], on, EXCLUDED)
+        return tf.reduce_logsumexp(tf.concat([beside, on], -1), -1)
+
+    def sample(self, uniforms: tf.Tensor) -> tf.Tensor:
+        count = self.pixels.shape[-1]
+        choice = sample(tf.concat(self._log_weights(), -1), uniforms[..., 0])
+        pointed = tf.cast(pick(tf.cast(self.pixels, tf.float32), choice % count), tf.int32)
+        beside = self.nearby.sample_component(choice % count, uniforms)
+        return tf.where(choice < count, beside, pointed)
+
+    def entropy(self) -> tf.Tensor:
+        """Of the choice of token alone, so that the bonus does not pay for a poor aim."""
+        return entropy(self.nearby.logits)
+
+    def probabilities(self) -> tf.Tensor:
+        beside, on = map(tf.exp, self._log_weights())
+        pointed = on @ tf.one_hot(self.pixels[:, 0], SIZE * SIZE)
+        return self.nearby.weighted_probabilities(beside) + pointed
 
 
 class Grids(NamedTuple):
@@ -107,7 +158,7 @@ class Grids(NamedTuple):
     def sample(self, uniforms: tf.Tensor) -> tf.Tensor:
         return sample(self.logits, uniforms[..., 0])
 
-    def spread(self) -> tf.Tensor:
+    def entropy(self) -> tf.Tensor:
         return entropy(self.logits)
 
     def probabilities(self) -> tf.Tensor:

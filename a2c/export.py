@@ -32,7 +32,7 @@ _MEANINGS = {
     "action": "base, xy0, xy1, sampled. A target is 32 * y + x",
     "greedy_action": "the same, but the most likely. Greedy play can stall",
     "base_probabilities": "over the base actions",
-    "target_probabilities": "xy0's and xy1's, indexed [y, x]",
+    "target_probabilities": "xy0's and xy1's for the most likely base action, indexed [y, x]",
     "value": "the discounted score to come",
     "next_memory": "each LSTM cell's h and then its c",
 }
@@ -79,7 +79,9 @@ def export(network: Network, checkpoint: Checkpoint, folder: Path) -> None:
         _, heads, next_memory = forward(network, inputs, memory)
         uniforms = tf.random.uniform([tf.shape(memory)[0], UNIFORMS], 1e-7, 1 - 1e-7)
         actions = {"action": choose(heads, uniforms), "greedy_action": choose(heads, None)}
-        return describe(heads) | actions | {"next_memory": next_memory}
+        return (
+            describe(heads, actions["greedy_action"][:, 0]) | actions | {"next_memory": next_memory}
+        )
 
     specs = network.input_specs(None) | {
         "memory": tf.TensorSpec([None, network.memory_size], name="memory")

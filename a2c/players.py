@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from common.evaluation.scoring import Player
 from common.runs.checkpoint import Checkpoint, load_checkpoint
-from common.runs.context import NoAgent, find_agent
 from common.runs.folder import RUNS
+from common.runs.search import NoAgent, find_agent
 from minigames.spec.maps import Map
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def find_trained(
 ) -> Trained | None:
     """From `run_dir`, else the newest run, else the agent shipped for the map, if there is one."""
     try:
-        path, checkpoint = find_agent(run_dir or RUNS, which, map_name)
+        path, checkpoint = find_agent(run_dir or RUNS, which, map_name, trained_only=not run_dir)
     except NoAgent:
         if run_dir:
             raise
@@ -35,7 +35,8 @@ def find_trained(
         if not path.exists():
             return None
         return Trained(
-            load_checkpoint(path), f"No run found. Playing the agent shipped for {path.stem}."
+            load_checkpoint(path),
+            f"No trained run found. Playing the agent shipped for {path.stem}.",
         )
     return Trained(checkpoint, f"Using {path}, trained for {checkpoint.steps:,} steps.")
 

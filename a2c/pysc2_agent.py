@@ -14,7 +14,7 @@ from pysc2_evolved.lib.actions import FunctionCall
 
 from a2c.acting.policy import Policy
 from a2c.networks.weights import load_network
-from common.runs.context import find_agent
+from common.runs.search import find_agent
 from minigames.control.controller import Controller
 from minigames.errors import UserError
 from minigames.records import SIZE, Frames

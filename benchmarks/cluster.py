@@ -5,8 +5,12 @@ import statistics
 import time
 from collections.abc import Callable
 
+from a2c.acting.rollout import Minibatch
+from a2c.algorithms.losses import Coefficients
 from a2c.cluster.connection import connected
 from a2c.cluster.placement import place
+from a2c.training.gradients import add_gradients
+from a2c.training.schedule import Teaching
 from benchmarks.runs import brief, folder_for_runs, train
 from benchmarks.tables import header, row
 
@@ -26,30 +30,30 @@ def _milliseconds(job: Callable[[], object]) -> float:
 
 def _estimate() -> None:
     """Measures one worker's update, and scales up the parts that the driver does in turn."""
-    from a2c.acting.pool import combine
     from a2c.cluster.pool import RayPool
     from benchmarks.loop import Loop
 
     loop = Loop(threads=1, num_agents=_GAMES, num_scripts=0)
-    part, learner = loop.pool.collect(0), loop.learner
-    pool = RayPool(loop.settings, learner, 1, lambda: None)
-    pool.start({}, 0, 0)
-    pool.collect(0)
-    sizes = learner.get_weights().nbytes, len(pickle.dumps(part))
+    _, counts = loop.pool.collect(Teaching())
+    part = loop.pool.gradient(Minibatch(), Coefficients(1, 1, 0, 0))
+    optimiser = _milliseconds(lambda: loop.learner.update(lambda *_: part, counts, loop.rates, 0))
+    adding = _milliseconds(lambda: add_gradients([part] * 64)) / 64
+    loop.pool = RayPool(loop.settings, loop.network, 1, lambda: None)
+    loop.pool.start({}, 0, 0)
+    loop.update()
+    sizes = loop.learner.weights.get().nbytes, len(pickle.dumps(part))
     before = time.process_time()
-    trip = _milliseconds(lambda: pool.collect(0))
-    calling = 1000 * (time.process_time() - before) / _TIMES
-    adding = _milliseconds(lambda: combine([part] * 64)) / 64
-    adam = _milliseconds(lambda: learner.apply(part.gradient, part.sums, 0))
+    trip = _milliseconds(loop.update) - optimiser
+    calling = 1000 * (time.process_time() - before) / _TIMES - optimiser
     header(f"One worker's update: {_GAMES} games of shards, 16 steps each", "Cost")
     row("Weights out; gradient and counts back", "; ".join(f"{s / 1000:.0f} KB" for s in sizes))
-    row("Round trip, with the rollout and its gradient", f"{trip:.1f} ms")
-    row("The driver's CPU for the call and the sum", f"{calling + adding:.2f} ms")
-    row("Adam", f"{adam:.2f} ms")
+    row("Round trips, with the rollout and its gradient", f"{trip:.1f} ms")
+    row("The trainer's CPU for the calls and the sum", f"{calling + adding:.2f} ms")
+    row("The optimiser", f"{optimiser:.2f} ms")
     each = calling + adding + 8 * sum(sizes) / _BITS_A_MILLISECOND
     header("Workers", "Simulator, steps/s", "Real game, steps/s")
     for workers in (1, 16, 128):
-        driver = workers * each + adam
+        driver = workers * each + optimiser
         speeds = (_GAMES * 16 / (trip + driver), 4 * 64 / (_REAL_ROLLOUT + trip + driver))
         row(workers, *(f"{round(1000 * workers * speed, -2):,.0f}" for speed in speeds))
 
@@ -62,7 +66,7 @@ def main() -> None:
             run = train(
                 folder / f"{workers}-{games}",
                 *("--ray_workers", workers, "--num_agents", games * 3 // 4),
-                *("--num_scripts", games // 4, *brief(1_500_000)),
+                *("--num_scripts", games // 4, *brief(300_000)),
             )
             speeds.append(run.speed)
             row(workers, games, f"{run.speed:,.0f}", f"{speeds[0] / run.speed:.2f}x")

@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # So that it runs 
 from benchmarks.rerun import KINDS, Episode, Rerun
 from common.cli.command import run_command
 from common.cli.flags import parse_flags, switch_flag
-from common.config.settings import Option
+from common.config.options import Option
 from minigames.errors import UserError
 from minigames.sim.rules.banelings import CLUMP
 from minigames.sim.state import SCAN_PERIOD

@@ -9,8 +9,10 @@ from typing import Any
 
 from a2c.acting.pool import ThreadPool
 from a2c.networks.base import build_network
-from a2c.networks.weights import as_player
+from a2c.players import as_player
+from a2c.training import schedule
 from a2c.training.learner import Learner
+from a2c.training.process import tune_process
 from benchmarks.tables import header, row
 from common.config.settings import Settings
 from common.evaluation.scoring import EvaluationSettings, evaluate
@@ -23,16 +25,20 @@ class Loop:
     """Updates from random weights, already compiled."""
 
     def __init__(self, **changes: Any) -> None:
-        self.settings = Settings(**changes)
-        self.learner = Learner(self.settings, build_network(self.settings))
-        self.pool = ThreadPool(self.settings, self.learner)
-        self.pool.start({}, self.settings.num_scripts, 0)
+        self.settings = settings = Settings(**changes)
+        tune_process(settings.threads)
+        self.network = build_network(settings)
+        self.learner = Learner(settings, self.network)
+        self.pool: Any = ThreadPool(settings, self.network)
+        self.pool.start({}, settings.num_scripts, 0)
+        self.rates = schedule.rates(settings, schedule.Stage(), 0, settings.critic_warmup)
         self.update()
 
     def update(self) -> float:
-        gradient, sums, _ = self.pool.collect(self.settings.num_scripts)
-        self.learner.apply(gradient, sums, self.settings.lr)
-        return sums["steps"]
+        scripts = self.settings.num_scripts
+        _, counts = self.pool.collect(schedule.Teaching(scripts, labels=scripts > 0))
+        self.learner.update(self.pool.gradient, counts, self.rates, 0)
+        return counts["steps"]
 
     def speed(self) -> float:
         began, steps = time.perf_counter(), 0.0
@@ -45,7 +51,7 @@ class Loop:
 def _shares(scripts: int) -> list[str]:
     """One thread's half of the games, so that no time is counted twice."""
     loop = Loop(threads=1, num_agents=64 - scripts, num_scripts=scripts)
-    (runner,), spent = loop.pool.runners, collections.defaultdict[str, float](float)
+    runner, spent = loop.pool.workers[0].runner, collections.defaultdict[str, float](float)
 
     def time_calls(part: str, owner: object, *names: str) -> None:
         def timed(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -62,7 +68,7 @@ def _shares(scripts: int) -> list[str]:
             setattr(owner, name, timed(getattr(owner, name)))
 
     time_calls("acting", runner.policy, "_step")
-    time_calls("learning", loop.learner, "gradient", "_apply")
+    time_calls("learning", loop.learner, "update")
     time_calls("simulator", runner.env.backend, "step", "start")
     time_calls("simulator", runner.env.controller, "observe", "decide")
     time_calls("script", runner.script, "act")
@@ -93,17 +99,19 @@ def _evaluation(loop: Loop, episodes: int) -> float:
         if len(times) > 3 and times[-1] - times[1] > _SECONDS / 2:
             raise TimeoutError
 
-    network = loop.learner.network
+    network = loop.network
     with contextlib.suppress(TimeoutError):
         evaluate(as_player(network), EvaluationSettings(network.map, episodes), each_step=each_step)
     return episodes * (len(times) - 2) / (times[-1] - times[1])
 
 
 def maps() -> None:
-    header("Map", "Units, training", "Units, evaluating", "FullyConv, training", "Evaluating")
+    header(
+        "Map", "Attention, training", "Attention, evaluating", "FullyConv, training", "Evaluating"
+    )
     for name in MAPS:
         speeds = []
-        for policy in ("units", "fullyconv"):
+        for policy in ("attention", "fullyconv"):
             loop = Loop(map=name, policy=policy)
             speeds += [loop.speed(), _evaluation(loop, 200)]
         row(name, *(f"{round(speed, -2):,.0f}" for speed in speeds))

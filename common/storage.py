@@ -24,6 +24,10 @@ class DamagedFile(UserError):
     """A file that is cut short, corrupt or not ours, as opposed to merely newer."""
 
 
+class CannotWrite(UserError):
+    """The disk is full, or the place is not ours to write to."""
+
+
 class Format(NamedTuple):
     name: str
     version: int
@@ -58,7 +62,7 @@ def replacing(path: Path) -> Iterator[Path]:
             time.sleep(0.05)
         partial.replace(path)
     except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise CannotWrite(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
@@ -70,13 +74,13 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, kind: Format, content: dict[str, Any]) -> None:
-    write_text(path, json.dumps(kind.stamp() | content, indent=2) + "\n")
+    write_text(path, json.dumps(kind.stamp() | content | kind.stamp(), indent=2) + "\n")
 
 
 def read_json(path: Path, kind: Format) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise DamagedFile(f"{path} is damaged: {error}.") from error
     kind.check(content, path)
     return content

@@ -53,3 +53,11 @@ def finished_run(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("finished") / "run"
     return a2c.train(a2c.Settings(**TINY | {"map": "CollectMineralShards"}), folder)
+
+
+@pytest.fixture
+def small(monkeypatch):
+    """A small network in the default's place. Short runs spend most of their time on tracing."""
+    from common.config.defaults import POLICIES
+
+    monkeypatch.setitem(POLICIES, "attention", "tests.networks:Small")

@@ -32,6 +32,8 @@ TINY = dict(
     eval_episodes=3,
     handover=1.0,
     kept_scripts=0,
+    critic_warmup=1,
+    stagger=0,
 )
 
 

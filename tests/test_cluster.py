@@ -80,7 +80,7 @@ def command_lines(*parents):
 
 
 def actors(*parents):
-    return [p for p, line in command_lines(*parents).items() if line.startswith("ray::Worker")]
+    return [p for p, line in command_lines(*parents).items() if line.startswith("ray::Actor")]
 
 
 def assert_private(*parents):
@@ -100,25 +100,35 @@ def last_row(folder):
 
 def test_updates_over_workers_are_those_of_one_process():
     from a2c.acting.pool import ThreadPool
+    from a2c.acting.rollout import Minibatch
+    from a2c.algorithms.losses import Coefficients
     from a2c.networks.base import build_network
     from a2c.training.learner import Learner
+    from a2c.training.schedule import Rates, Teaching
 
-    settings = a2c.Settings(**TINY | dict(threads=1, nsteps=8))
-    learner = Learner(settings, build_network(settings))
+    settings = a2c.Settings(**TINY | dict(threads=1, nsteps=8, algo="ppo", minibatches=2))
+    network = build_network(settings)
+    learner = Learner(settings, network)
     with connected(place("local", 2), settings.games) as workers:
         from a2c.cluster.pool import RayPool
 
-        pools = ThreadPool(settings, learner), RayPool(settings, learner, workers, lambda: None)
+        pools = ThreadPool(settings, network), RayPool(settings, network, workers, lambda: None)
         for pool in pools:
             pool.start({}, 2, 0)
-        for _ in range(3):
-            here, there = (pool.collect(2) for pool in pools)
+
+        def on_both(minibatch: Minibatch, weights: Coefficients):
+            here, there = (pool.gradient(minibatch, weights) for pool in pools)
             np.testing.assert_allclose(
-                there.gradient, here.gradient, rtol=1e-3, atol=1e-4 * abs(here.gradient).max()
+                there.flat, here.flat, rtol=1e-3, atol=1e-4 * abs(here.flat).max()
             )
             assert there.sums == pytest.approx(here.sums, rel=1e-3, abs=1e-4)
+            return there
+
+        for update in range(3):
+            here, there = (pool.collect(Teaching(2, labels=True)) for pool in pools)
+            assert there.sums == pytest.approx(here.sums, rel=1e-3, abs=1e-4)
             assert sorted(there.episodes) == sorted(here.episodes)
-            learner.apply(there.gradient, there.sums, 0.05)
+            learner.update(on_both, there.sums, Rates(0.02, 1, 1, 0), update)
         states = [pool.state() for pool in pools]
     assert same_arrays(*states) and len(set(states[1]["seeds"])) == settings.games
 

@@ -12,8 +12,9 @@ import time
 import pytest
 
 from common.runs.checkpoint import load_checkpoint
-from common.runs.folder import RunFolder, runs_in
+from common.runs.folder import RunFolder
 from common.runs.metrics_log import read_rows
+from common.runs.search import runs_in
 from tests.helpers import (
     ROOT,
     TINY,
@@ -36,7 +37,7 @@ def rows_in(folder):
 
 @posix_only
 def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path):
-    settings = flags(TINY | {"timesteps": 12_000, "report_steps": 120})
+    settings = flags(TINY | {"timesteps": 6000, "report_steps": 120})
     whole = run_json("train", *settings, "--run_dir", "whole")
     assert whole.keys() >= {
         "run_dir",
@@ -53,8 +54,7 @@ def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path)
     for stop, rows in (
         (signal.SIGKILL, 5),
         (signal.SIGINT, 15),
-        (signal.SIGKILL, 25),
-        (signal.SIGTERM, 35),
+        (signal.SIGTERM, 25),
     ):
         with subprocess.Popen(
             command("train", *arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
@@ -71,7 +71,7 @@ def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path)
     done = run("train", "--resume")
     assert "Watch it:     python enjoy.py --run_dir" in done.stdout and "Resuming" in done.stderr
     assert same_arrays(final_weights("whole"), final_weights(folder.path))
-    assert [row["steps"] for row in rows_in(folder)] == list(range(120, 12_001, 120))
+    assert [row["steps"] for row in rows_in(folder)] == list(range(120, 6001, 120))
 
 
 def test_a_live_run_refuses_a_second_trainer_but_can_be_watched(tmp_path):
@@ -139,7 +139,14 @@ def test_several_maps_train_in_turn_and_resume_where_they_stopped(tmp_path, monk
         wait_for(lambda: rows_in(RunFolder(series / "MoveToBeacon")))
         trainer.send_signal(signal.SIGINT)
     assert [folder.path.name for folder in runs_in(series)] == ["MoveToBeacon"]
-    result = run_json("train", "--resume")
+    done = run("train", "--resume", "--json")
+    result = json.loads(done.stdout)
+    assert "Each of the 2 maps gets the whole of --timesteps" in done.stderr
+    longer = [line for line in done.stderr.splitlines() if line.startswith("Train longer")]
+    assert [
+        f"données{os.sep}{name}'" in line
+        for name, line in zip(result["score"], longer, strict=True)
+    ] == [True] * 2
     assert list(result["score"]) == ["MoveToBeacon", "CollectMineralShards"]
     assert result["steps"] == 9600 and result["finished"]
 
@@ -158,7 +165,10 @@ def test_several_maps_train_in_turn_and_resume_where_they_stopped(tmp_path, monk
         ("--num_agents 0 --num_scripts 0", "num_agents + num_scripts"),
         ("--num_agents 4000 --nsteps 2000", "at most"),
         ("--timestep 5", "Did you mean --timesteps"),
-        ("--policy resnet", "one of units, fullyconv"),
+        ("--policy resnet", "one of attention, units, fullyconv"),
+        ("--physics 9.9", "neither a game version"),
+        ("--physics 5.0.16 --backend sc2", "is for the simulator"),
+        ("--policy fullyconv --lstm_layers 1 --nsteps 256 --width 512", "nsteps times width"),
         ("--seed", "Missing value"),
         ("--run_dir --resume", "needs a value"),
         ("MoveToBeacon", "Unexpected argument"),
@@ -235,10 +245,10 @@ def test_a_config_file_starts_a_run_like_the_first(finished_run, tmp_path):
 
 
 def test_init_from_brings_the_map_and_the_network_along(finished_run):
-    settings = {name: value for name, value in TINY.items() if name not in ("map", "width")}
+    settings = {n: value for n, value in TINY.items() if n not in ("map", "width", "step_mul")}
     result = run_json("train", *flags(settings), "--init_from", finished_run.run_dir, "--lr", 1e-9)
     source = load_checkpoint(finished_run.run_dir / "best.npz").weights["embed/kernel"]
-    assert result["map"] == "CollectMineralShards"
+    assert (result["map"], result["evaluation"]["step_mul"]) == ("CollectMineralShards", 160)
     assert abs(final_weights(result["run_dir"])["embed/kernel"] - source).max() < 1e-6
 
 

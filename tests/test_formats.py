@@ -1,5 +1,6 @@
 """Stored files: those of the first release still open, and damaged ones are named as such."""
 
+import dataclasses
 import json
 import shutil
 import zipfile
@@ -18,9 +19,10 @@ from common.evaluation.replay import load_replay
 from common.runs import checkpoint
 from common.runs.checkpoint import load_checkpoint
 from common.runs.metrics_log import read_rows
-from common.storage import read_archive, write_archive
+from common.storage import DamagedFile, read_archive, write_archive
 from minigames.errors import UserError
 from minigames.sc2.server.replay import read_replay
+from minigames.spec.maps import MAPS
 from tests.helpers import FIXTURES, same_arrays
 
 RUN = FIXTURES / "series-v1" / "CollectMineralShards"
@@ -33,6 +35,44 @@ def test_a_stopped_series_of_version_1_resumes(tmp_path):
     result = next(iter(run_series(series, [], {}, lambda _: False)))
     assert result.finished and result.steps == 216
     assert read_rows(series / RUN.name / "metrics.csv")[:2] == read_rows(RUN / "metrics.csv")[:2]
+
+
+def test_a_version_1_checkpoint_keeps_every_weight_and_moment():
+    path = max(RUN.glob("checkpoint-*.npz"))
+    stored, migrated = np.load(path), load_checkpoint(path)
+    assert (migrated.settings.policy, migrated.settings.optimiser) == ("units", "adam")
+    assert len(migrated.weights) == sum(name.startswith("weights/") for name in stored)
+    for ours, theirs in (
+        (migrated.weights["head/kernel"], "weights/conclude/kernel"),
+        (migrated.learner["mean/context_projection/kernel"], "learner/adam2"),
+        (migrated.learner["variance/base/bias"], "learner/adam9"),
+        (migrated.learner["steps"], "learner/adam0"),
+    ):
+        assert np.array_equal(ours, stored[theirs])
+
+
+def test_a_base_action_can_be_reworded_but_not_changed(tmp_path, monkeypatch):
+    checkpoint.save_checkpoint(tmp_path / "saved", load_checkpoint(RUN / "best.npz"))
+    spec = MAPS[RUN.name]
+
+    def change_first(**fields):
+        rows = (spec.rows[0]._replace(**fields), *spec.rows[1:])
+        monkeypatch.setitem(MAPS, spec.name, dataclasses.replace(spec, rows=rows))
+
+    change_first(name="the first marine walks")
+    assert load_checkpoint(tmp_path / "saved").steps == load_checkpoint(RUN / "best.npz").steps
+    change_first(targets=0)
+    with pytest.raises(UserError, match="other base actions"):
+        load_checkpoint(tmp_path / "saved")
+
+
+def test_a_checkpoint_of_an_unknown_network_is_not_called_damaged(tmp_path):
+    header, arrays = read_archive(RUN / "best.npz", checkpoint.FORMAT)
+    header["settings"]["policy"] = "resnet"
+    write_archive(tmp_path / "theirs", checkpoint.FORMAT, header, arrays)
+    with pytest.raises(UserError, match=r"lacks.*resnet") as caught:
+        load_checkpoint(tmp_path / "theirs")
+    assert not isinstance(caught.value, DamagedFile)
 
 
 def test_replays_of_version_1_open():
@@ -94,7 +134,10 @@ def test_foreign_newer_oversized_and_pickled_files_are_refused(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_settings_survive_notepad(tmp_path, encoding):
-    path, original = tmp_path / "settings.toml", Settings(map="movetobeacon", timesteps="2e6")
+    path, original = (
+        tmp_path / "settings.toml",
+        Settings(map="movetobeacon", timesteps="2e6", physics="5.0.16"),
+    )
     write_settings(path, original)
     text = (
         path.read_text()
@@ -111,7 +154,7 @@ def test_settings_survive_notepad(tmp_path, encoding):
         ("gama = 0.9", "Did you mean gamma"),
         ("lr = 1\nlr = 0.1\n", "line 2"),
         ("seed = true", "seed must be a whole number"),
-        ('format_version = "2"', "Upgrade"),
+        ('format_version = "99"', "Upgrade"),
     ],
 )
 def test_a_bad_settings_file_is_refused_by_name(tmp_path, text, cause):

@@ -7,11 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from a2c.algorithms.loss import LossWeights, Steps, a2c_loss
-from a2c.algorithms.returns import lambda_returns, unbroken
-from a2c.distributions import EXCLUDED, Grids, LogisticMixture, sample
-from a2c.framework import tf
+from a2c.acting.rollout import Minibatch, Rollout, Steps, pieces, steps_of
+from a2c.algorithms.a2c import A2C
+from a2c.algorithms.losses import Coefficients, total_loss
+from a2c.algorithms.optimiser import Optimiser
+from a2c.algorithms.ppo import PPO
+from a2c.algorithms.returns import lambda_returns, uncrashed
+from a2c.distributions import EXCLUDED, Grids, LogisticMixture, PointerMixture, sample
+from a2c.framework import keras, tf
 from a2c.networks.base import Heads
+from common.config.settings import Settings
 
 
 def column(*values):
@@ -54,55 +59,145 @@ def test_returns_less_values_are_the_gae_papers_sum_of_errors(seed, gamma, gae_l
 
 
 def test_a_crash_voids_its_own_episode_and_no_other():
-    whole = unbroken(column(0, 0, 0, 1, 0) > 0, column(0, 1, 0, 0, 0) > 0)
+    whole = uncrashed(column(0, 0, 0, 1, 0) > 0, column(0, 1, 0, 0, 0) > 0)
     assert whole[:, 0].tolist() == [True, True, False, False, True]
 
 
-def test_the_loss_by_hand():
+PIXEL, BASE_ENTROPY = math.log(1024), -0.75 * math.log(0.75) - 0.25 * math.log(0.25)
+NO_LABELS = tf.zeros([3, 0], tf.int32)
+
+
+def loss_by_hand(labels=NO_LABELS, script_value=None):
     """A policy step that used xy0, a scripted one that used xy1, and one from a crashed game."""
     base_logits = tf.Variable([[math.log(3), 0, EXCLUDED]] * 3)
     target_logits, value = tf.Variable(tf.zeros([3, 2, 1024])), tf.Variable([1.0, 1, 1])
     steps = Steps(
         actions=tf.constant([[0, 5, 6], [1, 7, 8], [0, 0, 0]]),
         used=tf.constant([[1.0, 0], [0, 1], [1, 1]]),
+        log_probs=tf.constant([math.log(0.375) - PIXEL, -500, 0]),
         returns=tf.constant([5.0, 9, 9]),
         advantages=tf.constant([4.0, -8, 8]),
-        own=tf.constant([1.0, 0, 0]),
-        taught=tf.constant([0.0, 1, 0]),
+        policy_mask=tf.constant([1.0, 0, 0]),
+        script_mask=tf.constant([0.0, 1, 0]),
+        labels=labels,
+        labels_used=tf.constant([[0.0, 0], [0, 1], [1, 1]]),
+    )
+    weights = Coefficients(
+        1, 0.5, 2, 0.1, advantage_mean=1, advantage_deviation=2, value_deviation=2
     )
     with tf.GradientTape() as tape:
-        heads = Heads(base_logits, Grids(target_logits), value)
-        loss, sums = a2c_loss(heads, steps, LossWeights(0.5, 0.1, 2), tf.constant([1.0, 2]))
-    pixel, base_entropy = math.log(1024), -0.75 * math.log(0.75) - 0.25 * math.log(0.25)
-    policy = (4 - 1) / 2 * (pixel - math.log(0.75))
-    value_loss, imitation = ((1 - 5) / 2) ** 2 / 2, pixel - math.log(0.25)
-    expected = dict(policy_loss=policy, value_loss=value_loss, imitation_loss=imitation)
-    expected |= dict(entropy_base=base_entropy, entropy_xy0=pixel, entropy_xy1=0)
-    assert {name: float(part) for name, part in sums.items()} == pytest.approx(expected, rel=1e-5)
-    total = policy + 0.5 * value_loss + 2 * imitation - 0.1 * (base_entropy + pixel)
-    assert float(loss) == pytest.approx(total, rel=1e-5)
-    to_base, to_targets, to_value = map(
-        np.array, tape.gradient(loss, [base_logits, target_logits, value])
+        heads = Heads(base_logits, Grids(target_logits), value, script_value)
+        loss, sums = total_loss(heads, steps, A2C(Settings()).policy_loss, weights)
+    gradients = map(np.array, tape.gradient(loss, [base_logits, target_logits, value]))
+    return float(loss), {name: float(part) for name, part in sums.items()}, *gradients
+
+
+def test_the_loss_by_hand():
+    loss, sums, to_base, to_targets, to_value = loss_by_hand()
+    policy, imitation = (4 - 1) / 2 * (PIXEL - math.log(0.75)), PIXEL - math.log(0.25)
+    expected = dict(policy_loss=policy, value_loss=8, imitation_loss=imitation, kl=1 - math.log(2))
+    expected |= dict(
+        entropy_base=BASE_ENTROPY, policy_loss_steps=1, value_steps=1, imitation_steps=1
+    )
+    assert sums == pytest.approx(expected, rel=1e-4)
+    assert loss == pytest.approx(
+        policy + 0.5 * 8 / 4 + 2 * imitation - 0.1 * (BASE_ENTROPY + PIXEL)
     )
     assert to_base[1, 1] < 0  # Toward the script's choice, whatever its advantage.
     assert (abs(to_targets).sum(-1) > 0).tolist() == [[True, False], [False, True], [False, False]]
     assert to_value.tolist() == [-0.5, 0, 0]
 
 
-def bumps(copies):
+def test_labels_teach_on_the_policys_steps_and_scripted_steps_train_the_scripts_value():
+    labels = tf.constant([[1, 0, 0], [1, 7, 8], [0, 0, 0]])
+    _, sums, *_ = loss_by_hand(labels, script_value=tf.constant([99.0, 6, 99]))
+    assert sums["imitation_loss"] == pytest.approx(PIXEL - 2 * math.log(0.25))
+    assert (sums["imitation_steps"], sums["value_steps"]) == (2, 2)
+    assert sums["value_loss"] == (4**2 + 3**2) / 2
+
+
+def test_ppo_stops_pushing_a_ratio_that_has_left_the_clip_in_its_favour():
+    log_ratios = tf.Variable(np.log([1, 1.5, 0.5, 1.5, 0.5]), dtype=tf.float32)
+    with tf.GradientTape() as tape:
+        loss = PPO(Settings(clip=0.2)).policy_loss(log_ratios, 0, tf.constant([2.0, 1, 1, -1, -1]))
+    np.testing.assert_allclose(loss, [-2, -1.2, -0.5, 1.5, 0.8], rtol=1e-6)
+    np.testing.assert_allclose(tape.gradient(loss, log_ratios), [-2, 0, -0.5, 1.5, 0], rtol=1e-6)
+
+
+@given(
+    length=st.integers(1, 9), games=st.integers(1, 9), total=st.integers(1, 5), memory=st.booleans()
+)
+def test_minibatches_take_each_step_once_in_pieces_of_one_shape(length, games, total, memory):
+    numbers, ones = np.arange(length * games).reshape(length, games), np.ones((length, games))
+    steps = Steps(*[ones] * len(Steps._fields))
+    rollout, taken, shapes = (
+        Rollout({"n": numbers}, np.ones((games, int(memory))), ones, steps),
+        [],
+        set(),
+    )
+    for number in range(total):
+        chosen = steps_of(Minibatch(number, total, seed=3), rollout, 2 * np.arange(games))
+        for piece in pieces(rollout, chosen, 8):
+            taken += piece.features["n"][piece.steps.policy_mask > 0].tolist()
+            shapes.add(piece.starts.shape)
+    assert sorted(taken) == list(range(length * games))
+    assert [shape[0] for shape in shapes] == [length if memory else 1]
+
+
+def test_adam_is_keras_adam():
+    rng, ours = np.random.default_rng(0), np.zeros(6, np.float32)
+    optimiser, theirs = Optimiser({"a/kernel": (2, 2), "a/bias": (2,)}, False), keras.Variable(ours)
+    reference = keras.optimizers.Adam(0.1, beta_2=0.99)
+    for gradient in rng.normal(size=(20, 6)).astype(np.float32):
+        ours -= 0.1 * optimiser.direction(gradient)
+        reference.apply([tf.constant(gradient)], [theirs])
+    np.testing.assert_allclose(ours, theirs.numpy(), atol=1e-4)
+
+
+def test_soap_solves_a_regression_whose_correlated_inputs_hold_adam_back():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(200, 1)) + 0.05 * rng.normal(size=(200, 8))
+    targets, errors = inputs @ rng.normal(size=(8, 3)), []
+    for soap in (False, True):
+        optimiser, weights = Optimiser({"a/kernel": (8, 3)}, soap), np.zeros((8, 3))
+        for _ in range(150):
+            gradient = np.float32(inputs.T @ (inputs @ weights - targets)).ravel()
+            weights -= 0.05 * optimiser.direction(gradient).reshape(8, 3)
+        errors.append(np.square(inputs @ weights - targets).mean())
+    assert errors[1] < errors[0] / 10
+
+
+def mixture(copies):
     fields = ([0.0, 1, EXCLUDED], [3.2, 31.5, 9], [20.7, -2, 9], [-1.0, 0.5, 0])
     return LogisticMixture(*(tf.tile(tf.constant([[field]]), [copies, 2, 1]) for field in fields))
 
 
-def test_a_mixture_of_bumps_is_a_distribution_that_its_samples_follow():
-    probabilities = bumps(1).probabilities().numpy()[0, 0]
+def pointer(copies):
+    pixels = tf.tile(tf.constant([[[700, 5, 9]]]), [copies, 1, 1])
+    return PointerMixture(mixture(copies), tf.fill([copies, 2, 3], -0.5), pixels)
+
+
+@pytest.mark.parametrize("make", [mixture, pointer])
+def test_a_mixture_is_a_distribution_that_its_samples_follow(make):
+    probabilities = make(1).probabilities().numpy()[0, 0]
     assert probabilities.sum() == pytest.approx(1, abs=1e-5)
     assert probabilities.reshape(32, 32)[20, 3] > 100 * probabilities.reshape(32, 32)[3, 20]
     every = tf.tile(tf.range(1024)[:, None], [1, 2])
-    np.testing.assert_allclose(np.exp(bumps(1024).log_prob(every))[:, 1], probabilities, atol=1e-6)
+    np.testing.assert_allclose(np.exp(make(1024).log_prob(every))[:, 1], probabilities, atol=1e-6)
     uniforms = np.random.default_rng(0).uniform(1e-6, 1 - 1e-6, (50_000, 2, 3)).astype(np.float32)
-    drawn = np.bincount(bumps(50_000).sample(uniforms).numpy().ravel(), minlength=1024) / 100_000
+    drawn = np.bincount(make(50_000).sample(uniforms).numpy().ravel(), minlength=1024) / 100_000
     assert abs(drawn - probabilities).max() < 0.005
+
+
+@pytest.mark.parametrize("centre", [2.5, 25.0, 26.0])
+def test_a_target_pulls_a_narrow_component_toward_it_from_any_distance(centre):
+    """The slope of a log-sigmoid's tail is the sharpness, here 10. At a pixel's edge it is half."""
+    x = tf.Variable([[[centre]] * 2])
+    with tf.GradientTape() as tape:
+        narrow = LogisticMixture(0 * x, x, 0 * x + 7.5, 0 * x + math.log(0.1))
+        log_prob = narrow.log_prob(tf.constant([[32 * 7 + 25] * 2]))
+    slope = float(tape.gradient(log_prob, x)[0, 0, 0])
+    assert slope == pytest.approx({2.5: 10, 25.0: 5, 26.0: -5}[centre], abs=0.01)
 
 
 def test_an_excluded_choice_is_never_sampled_even_at_the_extremes():

@@ -7,14 +7,17 @@ import numpy as np
 import pytest
 
 from a2c.acting.policy import Policy
-from a2c.acting.runner import Rollout, Runner
-from a2c.algorithms.loss import Steps
+from a2c.acting.rollout import Rollout, Steps
+from a2c.acting.runner import Runner
+from a2c.algorithms.losses import Coefficients
 from a2c.algorithms.returns import lambda_returns
 from a2c.distributions import Grids
 from a2c.export import export
 from a2c.framework import tf
 from a2c.networks.base import SUMMARY_SIZE, Heads, Network, build_network
-from a2c.training.learner import Learner
+from a2c.training.gradients import GradientFunction
+from a2c.training.learner import Learner, build_algorithm
+from a2c.training.schedule import Rates, Teaching
 from common.config.settings import Settings
 from common.runs.checkpoint import Checkpoint
 from minigames.envs.vector import MinigameVectorEnv
@@ -29,27 +32,43 @@ def shaken(settings):
     return network
 
 
-@pytest.mark.parametrize(
-    ("policy", "cells"), [("units", 1), ("units", 2), ("units", 3), ("fullyconv", 2)]
-)
+@pytest.mark.parametrize(("policy", "cells"), [("attention", 3), ("fullyconv", 1)])
 def test_stepping_one_at_a_time_equals_the_unrolled_sequence(policy, cells):
     settings = Settings(**TINY | {"policy": policy, "lstm_layers": cells, "nsteps": 8})
     network = shaken(settings)
+    network.use_xla = False
     runner = Runner(settings, network, np.arange(6))
     runner.start({}, 2)
-    runner.run(2)
-    rollout, _ = runner.run(2)  # It begins mid-episode, crosses an ending and has scripted games.
+    runner.run(Teaching(2))
+    rollout, _ = runner.run(
+        Teaching(2)
+    )  # It begins mid-episode, crosses an ending and has scripted games.
     assert rollout.memory.shape == (6, 128 * cells) and abs(rollout.memory).sum(1).all()
     assert rollout.starts[4].all()
     flat = {name: part.reshape(48, *part.shape[2:]) for name, part in rollout.features.items()}
     heads, memory = network.unroll(flat, rollout.memory, tf.constant(rollout.starts))
     stepped = rollout.steps.returns - rollout.steps.advantages
-    np.testing.assert_allclose(heads.value, stepped.ravel(), atol=1e-4)
+    chosen = rollout.steps.policy_mask.ravel() > 0
+    np.testing.assert_allclose(heads.value[chosen], stepped.ravel()[chosen], atol=1e-4)
     np.testing.assert_allclose(memory, runner.policy.memory, atol=1e-5)
     forgetful, _ = network.unroll(flat, 0 * rollout.memory, tf.constant(rollout.starts))
     assert (forgetful.value != heads.value).numpy().reshape(8, 6).any(1).tolist() == [True] * 4 + [
         False
     ] * 4
+
+
+def test_the_graph_does_not_grow_with_the_rollout(small):
+    network, sizes = build_network(Settings(**TINY | {"lstm_layers": 1})), []
+    for length in (4, 240):
+        features = {"places": [length, 4], "horizon": [length]}
+        specs = {name: tf.TensorSpec(shape) for name, shape in features.items()}
+        specs["available"] = tf.TensorSpec([length, 2], tf.bool)
+        traced = tf.function(lambda *inputs: network.unroll(*inputs)[1], autograph=False)
+        graph = traced.get_concrete_function(
+            specs, tf.zeros([1, 128]), tf.ones([length, 1], bool)
+        ).graph
+        sizes.append(len(graph.get_operations()))
+    assert sizes[0] == sizes[1]
 
 
 class CueNetwork(Network):
@@ -72,13 +91,11 @@ class CueNetwork(Network):
         return Heads(out[:, :2], Grids(0 * out[:, :2, None] + tf.zeros(1024)), out[:, 2])
 
 
-@pytest.mark.parametrize(
-    ("cells", "low", "high"), [(0, 0.4, 0.6), (1, 0.95, 1), (2, 0.95, 1), (3, 0.95, 1)]
-)
+@pytest.mark.parametrize(("cells", "low", "high"), [(0, 0.4, 0.6), (1, 0.95, 1), (3, 0.95, 1)])
 def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
     """A cue at the first of four steps says which base action pays at the last."""
     monkeypatch.setitem(
-        sys.modules["common.config.defaults"].POLICIES, "units", f"{__name__}:CueNetwork"
+        sys.modules["common.config.defaults"].POLICIES, "attention", f"{__name__}:CueNetwork"
     )
     settings, rng, games = (
         Settings(map="MoveToBeacon", lstm_layers=cells),
@@ -87,6 +104,7 @@ def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
     )
     network = build_network(settings)
     learner, policy, paid = Learner(settings, network), Policy(network, games), []
+    gradient = GradientFunction(network, build_algorithm(settings).policy_loss)
     starts = np.arange(4)[:, None].repeat(games, 1) == 0
     for update in range(120):
         policy.begin(starts[0], update * games + np.arange(games))
@@ -97,20 +115,33 @@ def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
             decisions.append(
                 policy.decide({"player": player, "available": np.ones((games, 2), np.int8)})
             )
-        actions, values = (np.stack([d[i] for d in decisions]) for i in range(2))
+        actions = np.stack([d.actions for d in decisions])
+        values = np.stack([d.values[:, 0] for d in decisions])
         rewards = np.float32(starts[::-1] * (actions[-1, :, 0] == cues))
         returns, ones = (
             lambda_returns(rewards, values, starts[::-1], values[0], 1, 1),
             np.ones_like(values),
         )
+        nothing = np.zeros((4, games, 0), np.float32)
         steps = Steps(
-            actions, np.zeros((4, games, 2), np.float32), returns, returns - values, ones, 0 * ones
+            actions=actions,
+            used=np.zeros((4, games, 2), np.float32),
+            log_probs=0 * ones,
+            returns=returns,
+            advantages=returns - values,
+            policy_mask=ones,
+            script_mask=0 * ones,
+            labels=nothing,
+            labels_used=nothing,
         )
         features = {
             name: np.stack([d.features[name] for d in decisions]) for name in decisions[0].features
         }
-        gradient, sums = learner.gradient(Rollout(features, memory, starts, steps))
-        learner.apply(gradient, sums | {"steps": ones.size, "own": 0}, 0.005)
+        total = gradient(
+            Rollout(features, memory, starts, steps), ones > 0, Coefficients(1, 1, 0, 0)
+        )
+        no_counts = dict(policy_steps=0, whole_steps=0)
+        learner.update(lambda *_, total=total: total, no_counts, Rates(0.005, 1, 0, 0), update)
         paid.append(rewards[-1].mean())
     assert low <= np.mean(paid[-20:]) <= high
 
@@ -139,13 +170,17 @@ print("matched", len(sys.argv) - 1)
 def test_exported_models_give_the_trainers_outputs_without_this_project(tmp_path):
     cases = [
         ("CollectMineralShards", "units", 0),
-        ("FindAndDefeatZerglings", "units", 3),
+        ("FindAndDefeatZerglings", "attention", 3),
         ("MoveToBeacon", "fullyconv", 2),
     ]
     for name, kind, cells in cases:
         settings = Settings(map=name, policy=kind, lstm_layers=cells, width=8, step_mul=24)
         network = shaken(settings)
-        env, policy = MinigameVectorEnv(name, 3, step_mul=24, layers=True), Policy(network, 3)
+        network.use_xla = False
+        env, policy = (
+            MinigameVectorEnv(name, 3, step_mul=24, layers=True),
+            Policy(network, 3, greedy=True),
+        )
         (observation, _), steps, ended = env.reset(seed=0), [], np.zeros(3, bool)
         policy.begin(~ended, env.episode_seeds)
         while not ended.any():

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from a2c.networks.weights import as_player, load_network
-from a2c.players import SHIPPED
+from a2c.networks.weights import load_network
+from a2c.players import SHIPPED, as_player
 from common.config.settings import Settings
 from common.evaluation.scoring import EvaluationSettings, evaluate
 from common.runs.checkpoint import load_checkpoint

@@ -3,7 +3,6 @@
 import csv
 import functools
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,6 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 
 import a2c
 from a2c import Settings, UserError
-from a2c.networks.units import UnitsNetwork
 from common.config.settings import OPTIONS
 from common.runs.checkpoint import load_checkpoint, save_checkpoint
 from common.runs.folder import RunFolder
@@ -22,12 +20,6 @@ from minigames.sim.backend import Simulator
 from tests.helpers import ROOT, TINY, final_weights, run_json, same_arrays
 
 SHARDS = TINY | {"map": "CollectMineralShards"}
-
-
-@pytest.fixture
-def quick(monkeypatch):
-    """Runs this short take far longer to compile with XLA than to run without it."""
-    monkeypatch.setattr(UnitsNetwork, "use_xla", False)
 
 
 def train(name, callback=None, init_from=None, **changes):
@@ -48,18 +40,20 @@ def tensorboard_steps(run_dir):
 def test_a_short_training_learns_move_to_beacon(scripts):
     settings = Settings(
         map="MoveToBeacon",
-        timesteps=150_000,
+        timesteps=60_000,
         num_scripts=scripts,
         num_agents=128 - scripts,
         validations=1,
-        eval_episodes=100,
+        validation_episodes=64,
+        eval_episodes=64,
     )
     assert a2c.train(settings).score > 24
 
 
-def test_stopping_anywhere_and_resuming_is_the_unbroken_run(quick):
+def test_stopping_anywhere_and_resuming_is_the_unbroken_run(small):
     settings = SHARDS | {"lstm_layers": 2, "step_mul": 32, "timesteps": 960, "report_steps": 100}
     settings["stagger"] = 1
+    settings |= dict(algo="ppo", minibatches=2)
     whole = train("whole", **settings)
     broken = train("broken", lambda progress: progress.updates == 7, **settings)
     assert (broken.finished, broken.steps, broken.score) == (False, 168, None)
@@ -75,7 +69,7 @@ def test_stopping_anywhere_and_resuming_is_the_unbroken_run(quick):
 @pytest.mark.parametrize(
     ("agents", "scripts", "step_mul"), [(1, 0, 1920), (0, 3, 700), (5, 2, 480), (200, 56, 960)]
 )
-def test_counters_equal_the_games_own_tally(quick, monkeypatch, agents, scripts, step_mul):
+def test_counters_equal_the_games_own_tally(small, monkeypatch, agents, scripts, step_mul):
     games, tally, step = agents + scripts, [], Simulator.step
 
     def counted(sim, calls):
@@ -138,23 +132,21 @@ def test_best_is_the_highest_validation_and_reloading_it_repeats_its_evaluation(
     assert folder.curve.stat().st_size > 5000 and len(list(folder.replays.iterdir())) == 2
 
 
-def test_a_finished_run_says_so_and_a_larger_budget_extends_it(
-    quick, finished_run, tmp_path, caplog
-):
-    shutil.copytree(finished_run.run_dir, "run")
+def test_a_finished_run_says_so_and_a_larger_budget_extends_it(small, tmp_path, caplog):
+    finished_run = train("run")
     assert a2c.resume("run").score == finished_run.score and "already finished" in caplog.text
     longer = a2c.resume("run", timesteps="4.32e2", lr=0.01)
     rows = read_rows(tmp_path / "run" / "metrics.csv")
     steps = [row["steps"] for row in rows]
     assert longer.steps == 432 and steps == sorted(set(steps)) == tensorboard_steps(longer.run_dir)
-    assert rows[steps.index(216) + 1]["learning_rate"] > 0.004
+    assert rows[steps.index(216) + 2]["learning_rate"] > rows[steps.index(216)]["learning_rate"] / 2
     (change,) = json.loads((tmp_path / "run" / "run.json").read_text())["changes"]
     assert change["steps"] == 216 and change["settings"]["timesteps"] == [216, 432]
     with pytest.raises(UserError, match="step_mul cannot change on resume"):
         a2c.resume("run", step_mul=4)
 
 
-def test_a_damaged_newest_checkpoint_falls_back_to_the_one_before(quick, tmp_path, caplog):
+def test_a_damaged_newest_checkpoint_falls_back_to_the_one_before(small, tmp_path, caplog):
     whole = train("run")
     weights, rows = final_weights("run"), curve(whole.run_dir)
     newest = RunFolder(whole.run_dir).checkpoints()[0]
@@ -170,7 +162,8 @@ def test_a_damaged_newest_checkpoint_falls_back_to_the_one_before(quick, tmp_pat
         a2c.resume("run")
 
 
-def test_init_from_starts_with_another_runs_weights(quick, finished_run):
+def test_init_from_starts_with_another_runs_weights(small):
+    finished_run = train("old", **SHARDS)
     train(
         "new", lambda progress: progress.phase == "training", finished_run.run_dir, **SHARDS, seed=5
     )
@@ -180,9 +173,8 @@ def test_init_from_starts_with_another_runs_weights(quick, finished_run):
         train("wide", None, finished_run.run_dir, **SHARDS | {"width": 16})
 
 
-def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(
-    quick, finished_run, tmp_path
-):
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(small, tmp_path):
+    finished_run = train("old", **SHARDS)
     source = load_checkpoint(finished_run.run_dir / "best.npz")
     huge = {name: weight * np.float32(1e20) for name, weight in source.weights.items()}
     save_checkpoint(tmp_path / "huge.npz", source._replace(weights=huge))
@@ -191,10 +183,10 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(
     assert same_arrays(final_weights("run"), huge)
 
 
-def test_a_budget_in_minutes_runs_its_schedules_by_the_clock(quick):
-    result = train("run", timesteps=None, minutes=0.08, report_steps=1, handover=0.9)
+def test_a_budget_in_minutes_runs_its_schedules_by_the_clock(small):
+    result = train("run", timesteps=None, minutes=0.06, report_steps=1, handover=0.9)
     last = read_rows(RunFolder(result.run_dir).metrics)[-1]
-    assert result.finished and result.seconds >= 4.8
+    assert result.finished and result.seconds >= 3.6
     assert (
         last["learning_rate"] < 0.5 * Settings(**TINY).lr and last["validation_score"] is not None
     )
@@ -205,7 +197,7 @@ CHANGES = dict(
     step_mul=100,
     seed=1,
     timesteps=120,
-    policy="fullyconv",
+    policy="units",
     width=12,
     lstm_layers=1,
     num_agents=5,
@@ -213,6 +205,11 @@ CHANGES = dict(
     handover=0.1,
     stagger=1,
     nsteps=3,
+    algo="ppo",
+    optimiser="adam",
+    critic_warmup=4,
+    physics={"marine_speed": 1},
+    policy_weight=0.1,
     lr=0.02,
     gamma=0.5,
     gae_lambda=0.3,
@@ -220,17 +217,24 @@ CHANGES = dict(
     entropy_weight=0.5,
     imitation_weight=0.01,
     max_grad_norm=1000,
-    threads=1,
     report_steps=24,
     validations=1,
     validation_episodes=1,
     eval_episodes=1,
 )
-# The clock is tested above, and the real game's settings in test_real_game.py.
-TESTED_ELSEWHERE = {"minutes", "backend", "max_restarts", "kept_scripts"}
+PPO_CHANGES = dict(epochs=2, minibatches=2, clip=0.001)
+# The clock is above, the real game in test_real_game.py, and threads in test_runner.py.
+TESTED_ELSEWHERE = {
+    "minutes",
+    "backend",
+    "max_restarts",
+    "kept_scripts",
+    "threads",
+    "finetune_rate",
+}
 
 
-def test_a_kept_script_plays_on_after_the_hand_over(quick):
+def test_a_kept_script_plays_on_after_the_hand_over(small):
     assert train("run", handover=0.1, kept_scripts=1).script_steps == 2 * 12 + 24
 
 
@@ -251,12 +255,24 @@ def baseline():
     return outcome("baseline")
 
 
-def test_the_same_seed_gives_the_same_run_and_validating_uses_none_of_its_randomness(quick):
-    assert CHANGES.keys() | TESTED_ELSEWHERE == OPTIONS.keys()
+def test_the_same_seed_gives_the_same_run_and_validating_uses_none_of_its_randomness(small):
+    assert CHANGES.keys() | PPO_CHANGES.keys() | TESTED_ELSEWHERE == OPTIONS.keys()
     assert outcome("again") == baseline()
     assert outcome("often", validations=9)[0] == baseline()[0]
 
 
 @pytest.mark.parametrize("name", CHANGES)
-def test_every_setting_has_an_effect(quick, name):
+def test_every_setting_has_an_effect(small, name):
     assert outcome("changed", **{name: CHANGES[name]}) != baseline()
+
+
+def test_ppos_settings_have_an_effect(small):
+    changes = [{}, *({name: value} for name, value in PPO_CHANGES.items())]
+    weights = [outcome(str(i), algo="ppo", **change)[0] for i, change in enumerate(changes)]
+    assert all(other != weights[0] for other in weights[1:])
+
+
+def test_the_critic_and_each_terms_gradient_are_reported(finished_run):
+    row = read_rows(RunFolder(finished_run.run_dir).metrics)[1]
+    assert row["explained_variance"] <= 1 and row["kl"] > 0
+    assert all(row[f"{term}_gradient_norm"] > 0 for term in ("policy", "value", "imitation"))

@@ -1,6 +1,7 @@
 """A network as an `Agent`."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +13,13 @@ from common.evaluation.random_agent import GameRngs
 from minigames.records import SIZE, Arrays, Observation
 
 UNIFORMS = 1 + 2 * UNIFORMS_PER_TARGET
+_BLOCK = 64  # Larger batches go through in blocks, so that one compiled function serves them all.
 
 
 class Decision(NamedTuple):
     actions: np.ndarray  # int32 [B, 3]
     log_probs: np.ndarray  # [B, 3], of each part of the action.
-    values: np.ndarray  # [B]
+    values: np.ndarray  # [B, 2]: if the policy plays on, and if the script does.
     features: Arrays  # [B, ...]
 
 
@@ -34,37 +36,45 @@ def choose(heads: Heads, uniforms: tf.Tensor | None) -> tf.Tensor:
     """Actions [B, 3]: sampled with uniform uniforms [B, 7], or without them the most likely."""
     if uniforms is None:
         base = tf.argmax(heads.base_logits, -1, tf.int32)
-        targets = tf.argmax(heads.targets.probabilities(), -1, tf.int32)
+        targets = tf.argmax(heads.targets_for(base).probabilities(), -1, tf.int32)
     else:
         base = sample(heads.base_logits, uniforms[:, 0])
-        targets = heads.targets.sample(tf.reshape(uniforms[:, 1:], [-1, 2, UNIFORMS_PER_TARGET]))
+        targets = heads.targets_for(base).sample(
+            tf.reshape(uniforms[:, 1:], [-1, 2, UNIFORMS_PER_TARGET])
+        )
     return tf.concat([base[:, None], targets], 1)
 
 
-def describe(heads: Heads) -> Tensors:
+def describe(heads: Heads, base: tf.Tensor) -> Tensors:
+    """With the targets' distributions for the base actions `base` [B]."""
     return {
         "base_probabilities": tf.nn.softmax(heads.base_logits),
-        "target_probabilities": tf.reshape(heads.targets.probabilities(), [-1, 2, SIZE, SIZE]),
+        "target_probabilities": tf.reshape(
+            heads.targets_for(base).probabilities(), [-1, 2, SIZE, SIZE]
+        ),
         "value": heads.value,
     }
 
 
 def _compiled(network: Network, games: int, purpose: str) -> Callable[..., Any]:
-    """(observation, memory, uniforms) to the outputs for "sample", "greedy" or "describe"."""
+    """(observation, memory, uniforms) to the outputs for "sample" or "greedy".
+
+    For "describe", the last argument is the action that was taken.
+    """
 
     def step(observation: Tensors, memory: tf.Tensor, uniforms: tf.Tensor) -> Any:
         features, heads, memory = forward(network, observation, memory)
         if purpose == "describe":
-            return describe(heads)
+            return describe(heads, tf.cast(uniforms[:, 0], tf.int32))
         actions = choose(heads, None if purpose == "greedy" else uniforms)
-        return actions, heads.log_probs(actions), heads.value, memory, features
+        of_script = heads.value if heads.script_value is None else heads.script_value
+        values = tf.stack([heads.value, of_script], 1)
+        return Decision(actions, heads.log_probs(actions), values, features), memory
 
     if (games, purpose) not in network.compiled:
-        memory, uniforms = (
-            tf.TensorSpec([games, network.memory_size]),
-            tf.TensorSpec([games, UNIFORMS]),
-        )
-        specs = (network.input_specs(games), memory, uniforms)
+        memory = tf.TensorSpec([games, network.memory_size])
+        last = tf.TensorSpec([games, 3 if purpose == "describe" else UNIFORMS])
+        specs = (network.input_specs(games), memory, last)
         network.compiled[games, purpose] = compile_for(step, specs, network.use_xla)
     return network.compiled[games, purpose]
 
@@ -77,31 +87,40 @@ class Policy:
         self.memory = np.zeros((games, network.memory_size), np.float32)
         self._network = network
         self._names = tuple(network.input_specs(games))
-        self._step = _compiled(network, games, "greedy" if greedy else "sample")
+        self._step = _compiled(network, min(games, _BLOCK), "greedy" if greedy else "sample")
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
         self.rngs.seed(which, seeds)
         self.memory[which] = 0
 
     def decide(self, observation: Observation) -> Decision:
-        self._last_inputs = (self._inputs(observation), self.memory, self.rngs.uniform(UNIFORMS))
-        actions, log_probs, values, memory, features = self._step(*self._last_inputs)
-        self.memory = memory.copy()
-        return Decision(actions.copy(), log_probs, values, features)
+        inputs = self._inputs(observation), self.memory
+        decision, memory = self._run(*inputs, self.rngs.uniform(UNIFORMS))
+        self.memory, self._last = memory.copy(), (*inputs, decision.actions)
+        return decision._replace(actions=decision.actions.copy())
 
     def act(self, observation: Observation) -> np.ndarray:
         return self.decide(observation).actions
 
     def values(self, observation: Observation) -> np.ndarray:
-        """Looks without acting: neither the memory nor the rngs move on."""
+        """[B, 2]. It looks without acting: neither the memory nor the random numbers move on."""
         uniforms = np.full((len(self.memory), UNIFORMS), 0.5, np.float32)
-        return self._step(self._inputs(observation), self.memory, uniforms)[2]
+        return self._run(self._inputs(observation), self.memory, uniforms)[0].values
 
     def overlay(self, game: int) -> Arrays:
-        inputs = tf.nest.map_structure(lambda part: part[game : game + 1], self._last_inputs)
-        return {
-            name: part[0] for name, part in _compiled(self._network, 1, "describe")(*inputs).items()
-        }
+        observation, memory, action = tf.nest.map_structure(lambda part: part[[game]], self._last)
+        outputs = _compiled(self._network, 1, "describe")(observation, memory, np.float32(action))
+        return {name: part[0] for name, part in outputs.items()}
 
     def _inputs(self, observation: Observation) -> Observation:
         return {name: observation[name] for name in self._names}
+
+    def _run(self, *inputs: Any) -> tuple[Decision, np.ndarray]:
+        games = len(self.memory)
+        if games <= _BLOCK:
+            return self._step(*inputs)
+        outputs = []
+        for first in range(0, games, _BLOCK):
+            block = np.arange(first, first + _BLOCK) % games  # The last is filled with repeats.
+            outputs.append(self._step(*tf.nest.map_structure(itemgetter(block), inputs)))
+        return tf.nest.map_structure(lambda *parts: np.concatenate(parts)[:games], *outputs)

@@ -7,9 +7,15 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from a2c.acting.rollout import Minibatch
 from a2c.acting.tally import Tally, add_tallies
-from a2c.acting.worker import Gradient, Worker, add_gradients
-from a2c.training.learner import Learner
+from a2c.acting.worker import Worker
+from a2c.algorithms.losses import Coefficients
+from a2c.networks.base import Network
+from a2c.training.gradients import Gradient, GradientFunction, add_gradients
+from a2c.training.learner import build_algorithm
+from a2c.training.process import usable_cores
+from a2c.training.schedule import Teaching
 from common.config.settings import Settings
 from minigames.backends import BACKENDS
 from minigames.records import Arrays
@@ -33,17 +39,18 @@ def merge(states: list[Arrays], shares: Iterable[np.ndarray]) -> Arrays:
 
 
 class WorkerPool(Protocol):
-    """All of a run's games, wherever they are played. Calls use the learner's present weights."""
+    """All of a run's games, wherever they are played. Calls use the network's present weights."""
 
-    label: str  # The backend's, known once the games have started.
+    label: str  # The backend's, known once the games have started,
+    game_version: str | None  # as is this, for the real game.
 
     def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
         """Carries on from `state`, or if that is empty begins fresh episodes."""
 
-    def collect(self, quota: int) -> Tally:
+    def collect(self, teaching: Teaching) -> Tally:
         """Plays one rollout of every game. Each worker keeps its own."""
 
-    def gradient(self) -> Gradient:
+    def gradient(self, minibatch: Minibatch, weights: Coefficients) -> Gradient:
         """On the rollouts last collected."""
 
     def state(self) -> Arrays: ...
@@ -54,32 +61,34 @@ class WorkerPool(Protocol):
 class ThreadPool:
     """TensorFlow and the compiled games release the GIL, so threads keep the cores busy."""
 
-    def __init__(self, settings: Settings, learner: Learner) -> None:
-        threads = settings.threads
+    def __init__(self, settings: Settings, network: Network) -> None:
+        threads = min(settings.threads, usable_cores())  # More would only wait for each other.
+        gradient = GradientFunction(network, build_algorithm(settings).policy_loss)
         turns = math.ceil(settings.games / threads / BACKENDS[settings.backend].games_per_worker)
         self._shares = share_out(settings.games, threads * turns)
-        self.workers = [Worker(settings, learner, numbers) for numbers in self._shares]
+        self.workers = [Worker(settings, gradient, numbers) for numbers in self._shares]
         self._executor = concurrent.futures.ThreadPoolExecutor(threads)
         self.label = ""
+        self.game_version: str | None = None
 
     def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
         def start(worker: Worker) -> None:
             worker.runner.start(share_of(state, worker.runner.numbers), quota, episodes_played)
 
         self._each(start)
-        self.label = self.workers[0].runner.env.backend.label
+        self.label, self.game_version = self.workers[0].runner.identity()
 
-    def collect(self, quota: int) -> Tally:
-        return add_tallies(self._each(lambda worker: worker.collect(quota)))
+    def collect(self, teaching: Teaching) -> Tally:
+        return add_tallies(self._each(lambda worker: worker.collect(teaching)))
 
-    def gradient(self) -> Gradient:
-        return add_gradients(self._each(lambda worker: worker.gradient()))
+    def gradient(self, minibatch: Minibatch, weights: Coefficients) -> Gradient:
+        return add_gradients(self._each(lambda worker: worker.gradient(minibatch, weights)))
 
     def state(self) -> Arrays:
         return merge([worker.runner.state() for worker in self.workers], self._shares)
 
     def close(self) -> None:
-        self._executor.shutdown()
+        self._executor.shutdown(cancel_futures=True)
         for worker in self.workers:
             worker.runner.env.close()
 

@@ -1,5 +1,6 @@
 """What acting hands to learning. Arrays are time-major: T steps of B games."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,6 +21,8 @@ class Transitions(NamedTuple):
     functions: np.ndarray  # The pysc2 function that was called.
     used: np.ndarray
     rewards: np.ndarray
+    labels: np.ndarray
+    labels_used: np.ndarray
     ended: np.ndarray
     crashed: np.ndarray
 
@@ -33,7 +36,9 @@ class Steps(NamedTuple):
     returns: Array  # [N]
     advantages: Array  # [N]
     policy_mask: Array  # [N]: 1 where the policy chose the action.
-    teacher_mask: Array  # [N]: 1 where the script did. A crashed episode's steps have neither.
+    script_mask: Array  # [N]: 1 where the script did. A crashed episode's steps have neither.
+    labels: Array  # int32 [N, 3]: what the script would do. [N, 0] if it labels only its own steps.
+    labels_used: Array  # [N, 2], or [N, 0].
 
 
 class Rollout(NamedTuple):
@@ -41,3 +46,52 @@ class Rollout(NamedTuple):
     memory: np.ndarray  # [B, memory size], from before the first step.
     starts: np.ndarray  # [T, B]
     steps: Steps  # [T, B, ...]
+
+
+class Minibatch(NamedTuple):
+    """One of `total` parts of the rollouts. `seed` shuffles which steps fall in which."""
+
+    number: int = 0
+    total: int = 1
+    seed: int = 0
+
+
+def steps_of(minibatch: Minibatch, rollout: Rollout, games: np.ndarray) -> np.ndarray:
+    """bool [T, B], for games with these numbers. It does not depend on how they are shared out."""
+    rng, length = np.random.default_rng(minibatch.seed), len(rollout.starts)
+    # Memory is replayed from a rollout's start, so then a game's steps stay together.
+    shifts = np.zeros(length, int) if rollout.memory.size else rng.permutation(length)
+    # Workers are dealt games in turn, and with this skew each still has some of every part.
+    skewed = games + games // minibatch.total + rng.integers(minibatch.total)
+    return (shifts[:, None] + skewed) % minibatch.total == minibatch.number
+
+
+def pieces(rollout: Rollout, chosen: np.ndarray, steps: int) -> Iterator[Rollout]:
+    """The `chosen` [T, B] steps as rollouts of about `steps` each: at least one, all of one shape.
+
+    The last is filled with steps whose masks are zero.
+    """
+    if not rollout.memory.size:  # Without memory, each step is a sequence of its own.
+        chosen = chosen.reshape(1, -1)
+        rollout = Rollout(
+            {name: _in_one_row(part) for name, part in rollout.features.items()},
+            np.zeros((chosen.size, 0), np.float32),
+            _in_one_row(rollout.starts),
+            Steps(*map(_in_one_row, rollout.steps)),
+        )
+    sequences = np.flatnonzero(chosen[0])
+    width = min(max(steps // len(chosen), 1), chosen.shape[1])
+    for first in range(0, max(len(sequences), 1), width):
+        wanted = sequences[first : first + width]
+        index, real = np.resize(wanted, width), np.arange(width) < len(wanted)
+        part = Steps(*(field[:, index] for field in rollout.steps))
+        yield Rollout(
+            {name: field.take(index, 1) for name, field in rollout.features.items()},
+            rollout.memory[index],
+            rollout.starts[:, index],
+            part._replace(policy_mask=part.policy_mask * real, script_mask=part.script_mask * real),
+        )
+
+
+def _in_one_row(part: np.ndarray) -> np.ndarray:
+    return part.reshape(1, part.shape[0] * part.shape[1], *part.shape[2:])

@@ -7,11 +7,13 @@ from a2c.acting.rollout import Rollout, Transitions
 from a2c.acting.tally import Tally, count
 from a2c.algorithms.returns import with_targets
 from a2c.networks.base import Network
+from a2c.training.schedule import Teaching
 from common.config.settings import Settings
 from common.runs.metrics import Episode
 from minigames.envs.vector import MinigameVectorEnv
 from minigames.records import Arrays, as_bytes
 from minigames.spec import seeds
+from minigames.spec.action_tables import XY0, XY1
 from scripted.player import ScriptedPlayer
 
 _GOLDEN = 0.618034  # Its multiples spread evenly, over the scripted games and over the rest.
@@ -36,6 +38,8 @@ class Runner:
         )
         self.policy = Policy(network, games)
         self.script = ScriptedPlayer(self.env.map, games, settings.step_mul)
+        targets = np.array([action.targets for action in self.env.map.rows])
+        self._targets_read = targets[:, None] & [XY0, XY1] > 0
         self.scripted = np.zeros(games, bool)
         self.starts = np.ones(games, bool)
         self.cut_in = np.zeros(games, np.int32)  # Rollouts until a first episode is cut short.
@@ -55,18 +59,37 @@ class Runner:
         self.cut_in[:] = self.numbers * _GOLDEN % 1 * rollouts / self.settings.nsteps
 
     @np.errstate(invalid="ignore", over="ignore")  # The learner names a loss that is not finite.
-    def run(self, quota: int) -> tuple[Rollout, Tally]:
-        self._stagger(quota)
-        memory = self.policy.memory.copy()
+    def run(self, teaching: Teaching) -> tuple[Rollout, Tally]:
+        self._stagger(teaching.quota)
+        length, memory = self.settings.nsteps, self.policy.memory.copy()
         episodes: list[Episode] = []
-        features, transitions = zip(
-            *[self._step(t, quota, episodes) for t in range(self.settings.nsteps)], strict=True
-        )
+        features: Arrays = {}
+        transitions = []
+        for t in range(length):
+            latest, transition = self._step(t, teaching, episodes)
+            transitions.append(transition)
+            for name, part in latest.items():
+                if t == 0:
+                    features[name] = np.empty((length, *part.shape), part.dtype)
+                features[name][t] = part
         taken = Transitions(*map(np.stack, zip(*transitions, strict=True)))
-        final_values = self.policy.values(self.observation)
+        final_values = self._own_values(self.policy.values(self.observation))
         steps = with_targets(taken, final_values, self.settings.gamma, self.settings.gae_lambda)
-        stacked = {name: np.stack([step[name] for step in features]) for name in features[0]}
-        return Rollout(stacked, memory, taken.starts, steps), Tally(episodes, count(taken, steps))
+        return Rollout(features, memory, taken.starts, steps), Tally(episodes, count(taken, steps))
+
+    def _own_values(self, values: np.ndarray) -> np.ndarray:
+        """[B] from [B, 2]: for whoever is playing each game."""
+        return np.where(self.scripted, values[:, 1], values[:, 0])
+
+    def _ask_script(self, actions: np.ndarray, labelling: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Puts the script's actions in its own games. Returns labels, and the targets they read."""
+        asked = self.scripted | labelling
+        advice = self.script.act(self.observation, asked) if asked.any() else actions
+        actions[self.scripted] = advice[self.scripted]
+        if not labelling:
+            return advice[:, :0], advice[:, :0]
+        only_selects = np.take_along_axis(self.observation["selects"], advice[:, :1], 1)
+        return advice, self._targets_read[advice[:, 0]] & (only_selects == 0)
 
     def _stagger(self, quota: int) -> None:
         """Games in step with each other would teach one phase of a long episode at a time.
@@ -81,12 +104,14 @@ class Runner:
             self._begin(due, quota)
             self.starts = starts
 
-    def _step(self, t: int, quota: int, episodes: list[Episode]) -> tuple[Arrays, Transitions]:
+    def _step(
+        self, t: int, teaching: Teaching, episodes: list[Episode]
+    ) -> tuple[Arrays, Transitions]:
         # The policy looks at scripted games too: it learns from them, and its memory follows them.
         decision = self.policy.decide(self.observation)
         actions, starts, scripted = decision.actions, self.starts, self.scripted
-        if scripted.any():
-            actions[scripted] = self.script.act(self.observation, scripted)[scripted]
+        labels, labels_used = self._ask_script(actions, teaching.labels and self.script.can_label)
+        values = self._own_values(decision.values)
         self.observation, rewards, ended, crashed, info = self.env.step(actions)
         self.starts = ended | crashed
         if self.starts.any():
@@ -95,16 +120,18 @@ class Runner:
                 Episode(t, int(self.numbers[g]), bool(scripted[g]), int(scores[g]))
                 for g in np.flatnonzero(ended)
             ]
-            self._begin(self.starts, quota)
+            self._begin(self.starts, teaching.quota)
         return decision.features, Transitions(
             starts=starts,
             scripted=scripted,
             actions=actions,
             log_probs=decision.log_probs,
-            values=decision.values,
+            values=values,
             functions=info["call"]["function"],
             used=info["targets_used"],
             rewards=rewards,
+            labels=labels,
+            labels_used=labels_used,
             ended=ended,
             crashed=crashed,
         )
@@ -121,10 +148,14 @@ class Runner:
             "scripted": self.scripted,
             "starts": self.starts,
             "cut_in": self.cut_in,
-            "dice": as_bytes(self.policy.rngs.streams),
+            "rngs": as_bytes(self.policy.rngs.streams),
             "memory": self.policy.memory,
-            "plans": as_bytes(self.script.memories),
+            "script_memory": as_bytes(self.script.memories),
         }
+
+    def identity(self) -> tuple[str, str | None]:
+        """The backend's label, and the game's version if it has one."""
+        return self.env.backend.label, getattr(self.env.backend, "version", None)
 
     def state(self) -> Arrays:
         """Arrays [B, ...] that `start` carries on from. Empty for the real game."""

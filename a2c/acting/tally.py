@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from a2c.acting.rollout import Steps, Transitions
 from common.runs.metrics import Episode, add_sums
 from minigames.spec import functions as fn
@@ -19,25 +21,32 @@ def add_tallies(tallies: Sequence[Tally]) -> Tally:
 
 
 def count(taken: Transitions, steps: Steps) -> dict[str, float]:
-    """Sums over a rollout. Those after `teacher_steps` cover only the policy's steps."""
     chosen = steps.policy_mask > 0
+    whole = chosen | (steps.script_mask > 0)  # Not in an episode that crashed.
     functions, used = taken.functions[chosen], taken.used[chosen]
-    rewards = taken.rewards[chosen].astype(float)
-    advantages = steps.advantages[chosen].astype(float)
+    surprise = -(taken.log_probs[chosen][:, 1:] * used).sum(0)
     sums = {
         "steps": chosen.size,
         "script_steps": taken.scripted.sum(),
         "scripted_games": taken.scripted[-1].sum(),
         "crashes": taken.crashed.sum(),
         "policy_steps": chosen.sum(),
-        "teacher_steps": steps.teacher_mask.sum(),
+        "whole_steps": whole.sum(),
         "used_xy0": used[:, 0].sum(),
         "used_xy1": used[:, 1].sum(),
+        "entropy_xy0": surprise[0],
+        "entropy_xy1": surprise[1],
         "no_ops": (functions == fn.NO_OP).sum(),
-        "selects": ((functions >= fn.SELECT_POINT) & (functions <= fn.SELECT_ARMY)).sum(),
-        "rewards": rewards.sum(),
-        "rewards_squared": rewards @ rewards,
-        "advantages": advantages.sum(),
-        "advantages_squared": advantages @ advantages,
+        "selects": fn.is_selection(functions).sum(),
     }
+    for name, values in (
+        ("rewards", taken.rewards[whole]),
+        ("errors", steps.advantages[whole]),
+        ("advantages", steps.advantages[chosen]),
+        ("returns", steps.returns[chosen]),
+    ):
+        sums[name], sums[f"{name}_squared"] = (
+            values.sum(dtype=float),
+            np.square(values, dtype=float).sum(),
+        )
     return {name: float(value) for name, value in sums.items()}

@@ -12,10 +12,10 @@ from typing import Any
 
 from a2c.cluster.connection import OBJECT_STORE_BYTES, refusals
 from a2c.cluster.placement import LOOPBACK, is_loopback, reachable, require_ray
-from a2c.cluster.ray_internals import NO_ACCELERATORS, private_ray
+from a2c.cluster.ray_internals import private_ray, start_node
 from common.cli.command import run_command
 from common.cli.flags import parse_flags
-from common.config.settings import Option
+from common.config.options import Option
 from minigames.errors import UserError
 
 FLAGS = {
@@ -36,26 +36,22 @@ def _check_address(ip: str, port: int) -> None:
 
 
 def _start(flags: dict[str, Any], head: str | None) -> Any:
-    from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
-    from ray._private.node import Node
-    from ray._private.parameter import RayParams
-
     logging.getLogger("ray").setLevel(logging.ERROR)
-    # Workers must find this project wherever the node was started from.
-    paths = (str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH"))
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    # Workers must find a checkout wherever the node was started from. An installed copy needs no
+    # help, and site-packages on PYTHONPATH would let pysc2's enum34 hide the standard enum.
+    root = Path(__file__).parents[2]
+    if (root / "start.py").exists():
+        paths = (str(root), os.environ.get("PYTHONPATH"))
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     where = dict(gcs_address=head) if head else dict(gcs_server_port=flags["port"])
-    parameters = RayParams(
-        node_ip_address=flags["ip"],
-        num_cpus=flags.get("cores"),
-        object_store_memory=OBJECT_STORE_BYTES,
-        include_dashboard=False,
-        dashboard_agent_listen_port=0,  # Any free one, so that nodes can share a machine.
-        **NO_ACCELERATORS | where,
-    )
     with refusals(head or f"port {flags['port']}"):
-        ensure_token_if_auth_enabled(create_token_if_missing=not head)
-        return Node(parameters, head=not head)
+        return start_node(
+            is_head=not head,
+            node_ip_address=flags["ip"],
+            num_cpus=flags.get("cores"),
+            object_store_memory=OBJECT_STORE_BYTES,
+            **where,
+        )
 
 
 def command(arguments: Sequence[str]) -> int:

@@ -1,17 +1,20 @@
 """The Ray actor. It reads and writes no run files: all that it needs comes with each call."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from a2c.training.schedule import Teaching
 from common.config.settings import Settings
 from minigames.backends import rules_version
 from minigames.errors import UserError
 from minigames.records import Arrays
 
 if TYPE_CHECKING:
+    from a2c.acting.rollout import Minibatch
     from a2c.acting.tally import Tally
-    from a2c.acting.worker import Gradient, Worker
+    from a2c.acting.worker import Worker
+    from a2c.training.gradients import Gradient
 
 
 class Actor:
@@ -35,26 +38,37 @@ class Actor:
         quota: int,
         episodes_played: int,
         versions: tuple[int, int],
-    ) -> str:
-        """Returns the backend's label."""
+    ) -> tuple[str, str | None]:
+        """Returns the backend's label and the game's version."""
         from a2c.acting.worker import Worker
         from a2c.networks.base import build_network
-        from a2c.training.learner import Learner
+        from a2c.networks.weights import FlatWeights
+        from a2c.training.gradients import GradientFunction
+        from a2c.training.learner import build_algorithm
+        from a2c.training.process import tune_process, usable_cores
 
         if not self._workers:
-            self._learner = Learner(self._settings, build_network(self._settings))
-        if (self._learner.network.features_version, rules_version()) != versions:
+            tune_process(usable_cores())  # It has one core.
+            network = build_network(self._settings)
+            self._weights = FlatWeights(network)
+            self._gradient = GradientFunction(network, build_algorithm(self._settings).policy_loss)
+        if (self._gradient.network.features_version, rules_version()) != versions:
             raise UserError("A machine in the cluster has another release of sc2-a2c.")
-        worker = self._workers[share] = Worker(self._settings, self._learner, numbers)
+        worker = self._workers[share] = Worker(self._settings, self._gradient, numbers)
         worker.runner.start(state, quota, episodes_played)
-        return worker.runner.env.backend.label
+        return worker.runner.identity()
 
-    def collect(self, share: int, weights: np.ndarray, quota: int) -> "Tally":
-        self._learner.set_weights(weights)
-        return self._workers[share].collect(quota)
+    def collect(self, share: int, weights: np.ndarray, teaching: Teaching) -> "Tally":
+        self._weights.set(weights)
+        return self._workers[share].collect(teaching)
 
-    def gradient(self, share: int) -> "Gradient":
-        return self._workers[share].gradient()
+    def gradient(
+        self, share: int, weights: np.ndarray | None, minibatch: "Minibatch", coefficients: Any
+    ) -> "Gradient":
+        """`weights` is None if they have not changed since the last call."""
+        if weights is not None:
+            self._weights.set(weights)
+        return self._workers[share].gradient(minibatch, coefficients)
 
     def state(self, share: int) -> Arrays:
         return self._workers[share].runner.state()

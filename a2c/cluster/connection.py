@@ -11,7 +11,7 @@ from typing import Any
 from unittest import mock
 
 from a2c.cluster.placement import LOCAL, Placement
-from a2c.cluster.ray_internals import NO_ACCELERATORS, private_ray
+from a2c.cluster.ray_internals import NO_ACCELERATORS, private_ray, without_error_relay
 from common.cli.log_suppression import suppress_native_logs
 from minigames.errors import UserError
 
@@ -81,8 +81,7 @@ def _join(placement: Placement) -> None:
         )
     ours = signal.getsignal(signal.SIGTERM)
     try:
-        # Ray would print each lost worker on standard output, in the way of --json.
-        with refusals(placement.address), mock.patch("ray._private.worker.listen_error_messages"):
+        with refusals(placement.address), without_error_relay():
             ray.init(placement.address, **options)
     finally:
         if threading.current_thread() is threading.main_thread():

@@ -8,7 +8,7 @@ import socket
 import urllib.parse
 from typing import NamedTuple
 
-from common.config.settings import Option
+from common.config.options import Option
 from minigames.errors import UserError
 
 LOCAL = "local"

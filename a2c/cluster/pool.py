@@ -6,15 +6,20 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 import ray
 from ray.exceptions import RayError, RayTaskError
 
 from a2c.acting.pool import merge, share_of, share_out
+from a2c.acting.rollout import Minibatch
 from a2c.acting.tally import Tally, add_tallies
-from a2c.acting.worker import Gradient, add_gradients
+from a2c.algorithms.losses import Coefficients
 from a2c.cluster.actor import Actor
 from a2c.cluster.connection import INLINE
-from a2c.training.learner import Learner
+from a2c.networks.base import Network
+from a2c.networks.weights import FlatWeights
+from a2c.training.gradients import Gradient, add_gradients
+from a2c.training.schedule import Teaching
 from common.config.settings import Settings
 from minigames.backends import rules_version
 from minigames.errors import GameFailure, UserError
@@ -47,14 +52,17 @@ class RayPool:
     """
 
     def __init__(
-        self, settings: Settings, learner: Learner, workers: int, waiting: Callable[[], None]
+        self, settings: Settings, network: Network, workers: int, waiting: Callable[[], None]
     ) -> None:
-        self._settings, self._learner, self._waiting = settings, learner, waiting
+        self._settings, self._network, self._waiting = settings, network, waiting
+        self._weights = FlatWeights(network)
+        self._sent = self._weights.get()  # The weights that the workers have.
         self._shares = share_out(settings.games, workers)
         self._actors: dict[int, Any] = {}  # Each share's actor.
         self._played = self._losses = 0
         self._in_step = True  # False from a loss until all shares have made the same update.
         self.label = ""
+        self.game_version: str | None = None
 
     def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
         everyone = range(len(self._shares))
@@ -65,22 +73,21 @@ class RayPool:
                 f"Ray found free cores for only {len(self._actors)} of {len(self._shares)} workers."
             )
         # One that is lost already is replaced at the first update.
-        labels = self._gather({share: self._start(share, state, quota) for share in everyone})
-        self.label = next(iter(labels.values()), "")
+        self._start(everyone, state, quota)
         log.info("Playing on %s Ray worker%s.", len(everyone), "s" * (len(everyone) > 1))
 
-    def collect(self, quota: int) -> Tally:
-        weights = self._learner.get_weights()
+    def collect(self, teaching: Teaching) -> Tally:
+        weights = self._sent = self._weights.get()
         parts: dict[int, Tally] = {}
         owing, cut_short = list(range(len(self._shares))), 0
         while True:
             parts |= self._gather(
-                {s: self._actors[s].collect.remote(s, weights, quota) for s in owing}
+                {s: self._actors[s].collect.remote(s, weights, teaching) for s in owing}
             )
             owing = [share for share in owing if share not in parts]
             if not owing:
                 break
-            cut_short += self._reassign(owing, quota)
+            cut_short += self._reassign(owing, teaching.quota)
         self._in_step = True
         whole = add_tallies([parts[share] for share in sorted(parts)])
         if whole.sums["crashes"]:
@@ -89,10 +96,18 @@ class RayPool:
         whole.sums["crashes"] += cut_short
         return whole
 
-    def gradient(self) -> Gradient:
+    def gradient(self, minibatch: Minibatch, weights: Coefficients) -> Gradient:
         """A worker lost since the rollout adds nothing, and the next rollout replaces it."""
-        parts = self._gather({s: actor.gradient.remote(s) for s, actor in self._actors.items()})
-        return add_gradients([parts[share] for share in sorted(parts)])
+        before, self._sent = self._sent, self._weights.get()
+        news = None if np.array_equal(before, self._sent) else self._sent
+        parts = self._gather(
+            {
+                s: actor.gradient.remote(s, news, minibatch, weights)
+                for s, actor in self._actors.items()
+            }
+        )
+        nothing = Gradient(np.zeros_like(self._sent[: -self._network.reward_scale.shape[0]]), 0, {})
+        return add_gradients([nothing, *(parts[share] for share in sorted(parts))])
 
     def state(self) -> Arrays:
         """Empty if any games are missing, so that a resumed run begins new episodes."""
@@ -111,12 +126,15 @@ class RayPool:
         for actor in actors:
             ray.kill(actor)
 
-    def _start(self, share: int, state: Arrays, quota: int) -> ray.ObjectRef:
-        numbers = self._shares[share]
-        versions = self._learner.network.features_version, rules_version()
-        return self._actors[share].start.remote(
-            share, numbers, share_of(state, numbers), quota, self._played, versions
-        )
+    def _start(self, shares: Iterable[int], state: Arrays, quota: int) -> None:
+        versions, calls = (self._network.features_version, rules_version()), {}
+        for share in shares:
+            numbers = self._shares[share]
+            calls[share] = self._actors[share].start.remote(
+                share, numbers, share_of(state, numbers), quota, self._played, versions
+            )
+        for identity in self._gather(calls).values():
+            self.label, self.game_version = identity
 
     def _spawn(self, shares: Iterable[int], seconds: float) -> dict[int, Any]:
         """A new actor for each share that the cluster finds a core for in time."""
@@ -148,12 +166,12 @@ class RayPool:
             self._actors.setdefault(share, min(busy, key=busy.count))
         log.warning(
             "Lost %s of the Ray workers. Going on with %s.",
-            *(len(dead), len(set(self._actors.values()))),
+            len(dead),
+            len(set(self._actors.values())),
         )
         games = sum(len(self._shares[share]) for share in lost)
         self._played += games
-        labels = self._gather({share: self._start(share, {}, quota) for share in lost})
-        self.label = next(iter(labels.values()), self.label)
+        self._start(lost, {}, quota)
         return games
 
     def _gather(self, calls: dict[int, ray.ObjectRef], seconds: float = math.inf) -> dict[int, Any]:

@@ -1,11 +1,13 @@
-"""Keeps the Ray that we start from contacting anyone. Read from the source of Ray 2.61.
+"""Every use of Ray's private parts, mostly to keep the Ray that we start from contacting anyone.
 
-pyproject.toml holds Ray to that release, so that a newer one is read before it is run.
+They were read from the source of Ray 2.61. pyproject.toml holds Ray to that release, and
+tests/test_internals.py fails when they move.
 """
 
 import contextlib
 import os
 from collections.abc import Iterator
+from typing import Any
 from unittest import mock
 
 # Counting no TPUs keeps Ray from asking Google's metadata server about them.
@@ -29,3 +31,20 @@ def private_ray(on_loopback: bool) -> Iterator[None]:
         mock.patch("ray._private.node.Node.start_log_monitor"),
     ):
         yield
+
+
+def without_error_relay() -> contextlib.AbstractContextManager[Any]:
+    """Connect inside this, or Ray prints each lost worker on standard output, amid --json."""
+    return mock.patch("ray._private.worker.listen_error_messages")
+
+
+def start_node(is_head: bool, **parameters: Any) -> Any:
+    """The public way, `ray start`, runs in another process, out of `private_ray`'s reach."""
+    from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    ensure_token_if_auth_enabled(create_token_if_missing=is_head)
+    # Port 0 is any free one, so that nodes can share a machine.
+    quiet = dict(include_dashboard=False, dashboard_agent_listen_port=0)
+    return Node(RayParams(**quiet, **NO_ACCELERATORS, **parameters), head=is_head)

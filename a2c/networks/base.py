@@ -2,6 +2,7 @@
 
 import abc
 import pkgutil
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,14 +20,22 @@ _LOOP_COLUMN = names_of(PLAYER).index("loop")
 
 
 class Heads(NamedTuple):
-    base_logits: tf.Tensor  # [B, rows]
-    targets: Targets
+    """`targets` may be a function of the base action [B]."""
+
+    base_logits: tf.Tensor  # [B, base actions]
+    targets: Targets | Callable[[tf.Tensor], Targets]
     value: tf.Tensor  # [B]
+    script_value: tf.Tensor | None = None  # [B]: if the script plays on. Scripted steps train it.
+
+    def targets_for(self, base: tf.Tensor) -> Targets:
+        return self.targets(base) if callable(self.targets) else self.targets
 
     def log_probs(self, actions: tf.Tensor) -> tf.Tensor:
         """[B, 3] for actions [B, 3]: of the base action and of each target."""
         base = pick(tf.nn.log_softmax(self.base_logits), actions[:, 0])
-        return tf.concat([base[:, None], self.targets.log_prob(actions[:, 1:])], 1)
+        return tf.concat(
+            [base[:, None], self.targets_for(actions[:, 0]).log_prob(actions[:, 1:])], 1
+        )
 
 
 class Network(abc.ABC):
@@ -58,7 +67,7 @@ class Network(abc.ABC):
         ]
         self.compiled: dict[Any, Any] = {}  # Kept here so that they go when the network does.
         self.memory_size = 2 * SUMMARY_SIZE * len(self._cells)
-        self._gamma, self._step_mul = settings.gamma, settings.step_mul
+        self._gamma, self.step_mul = settings.gamma, settings.step_mul
         # The mean and deviation of one step's reward, which set the value's level and scale.
         self.reward_scale = tf.Variable([0.0, 1.0], trainable=False)
 
@@ -96,7 +105,7 @@ class Network(abc.ABC):
 
     def features(self, observation: Tensors) -> Tensors:
         loop = tf.cast(observation["player"][:, _LOOP_COLUMN], tf.float32)
-        steps_left = tf.maximum(self.map.loops - loop, 0) / self._step_mul
+        steps_left = tf.maximum(self.map.loops - loop, 0) / self.step_mul
         return self.prepare(observation) | {
             "available": tf.cast(observation["available"], tf.bool),
             "horizon": _discounted_steps(steps_left, self._gamma),
@@ -112,21 +121,39 @@ class Network(abc.ABC):
         """
         body, summary = self.encode(features)
         if self._cells:
-            remembered = []
-            for step, start in zip(
-                tf.split(summary, starts.shape[0]), tf.unstack(starts), strict=True
-            ):
-                output, memory = self._remember(step, tf.where(start[:, None], 0.0, memory))
-                remembered.append(output)
-            summary += tf.concat(remembered, 0)
+            remembered, memory = self._recall(summary, memory, starts)
+            summary += remembered
         heads = self.decode(features, body, summary)
-        logits = tf.where(features["available"], heads.base_logits, EXCLUDED)
-        # The head learns only how far this state is from earning the average until the timer ends.
-        horizon = features["horizon"]
-        value = (
-            self.reward_scale[0] * horizon + self.reward_scale[1] * tf.sqrt(horizon) * heads.value
+        heads = heads._replace(
+            base_logits=tf.where(features["available"], heads.base_logits, EXCLUDED),
+            value=self._in_points(heads.value, features["horizon"]),
         )
-        return Heads(logits, heads.targets, value), memory
+        if heads.script_value is not None:
+            in_points = self._in_points(heads.script_value, features["horizon"])
+            heads = heads._replace(script_value=in_points)
+        return heads, memory
+
+    def _in_points(self, output: tf.Tensor, horizon: tf.Tensor) -> tf.Tensor:
+        """A head learns only how far a state is from earning the average until the timer ends."""
+        return self.reward_scale[0] * horizon + self.reward_scale[1] * tf.sqrt(horizon) * output
+
+    def _recall(
+        self, summaries: tf.Tensor, memory: tf.Tensor, starts: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """The cells' outputs [T * B, size] and their final memory. The loop is not unrolled."""
+
+        def step(
+            before: tuple[tf.Tensor, ...], now: tuple[tf.Tensor, ...]
+        ) -> tuple[tf.Tensor, ...]:
+            summary, start = now
+            return self._remember(summary, tf.where(start[:, None], 0.0, before[1]))
+
+        if starts.shape[0] == 1:
+            output, memory = step((summaries, memory), (summaries, starts[0]))
+            return output, memory
+        summaries = tf.reshape(summaries, [*starts.shape, SUMMARY_SIZE])
+        outputs, memories = tf.scan(step, (summaries, starts), (summaries[0], memory))
+        return tf.reshape(outputs, [-1, SUMMARY_SIZE]), memories[-1]
 
     def _remember(self, signal: tf.Tensor, memory: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Memory is packed as h0, c0, h1, c1 and so on."""
@@ -160,7 +187,8 @@ def build_network(settings: Settings) -> Network:
 
     def first_call(observation: Tensors) -> None:
         memory = tf.zeros([1, network.memory_size])
-        network.unroll(network.features(observation), memory, tf.ones([1, 1], tf.bool))
+        heads, _ = network.unroll(network.features(observation), memory, tf.ones([1, 1], tf.bool))
+        heads.targets_for(tf.zeros([1], tf.int32))
 
     # Keras makes a layer's weights when it is first called. Tracing is enough.
     tf.function(first_call, autograph=False).get_concrete_function(network.input_specs(1))

@@ -1,10 +1,11 @@
-"""Between TensorFlow's variables and a checkpoint's arrays."""
+"""Between a network's variables and arrays: a checkpoint's, or one flat vector."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from a2c.framework import compile_for, tf
 from a2c.networks.base import Network, build_network
 from common.runs.checkpoint import Checkpoint
 from minigames.errors import UserError
@@ -15,23 +16,45 @@ def values_of(variables: Mapping[str, Any]) -> Arrays:
     return {name: np.array(variable.numpy()) for name, variable in variables.items()}
 
 
-def assign(variables: Mapping[str, Any], values: Arrays) -> None:
-    shapes = {name: tuple(variable.shape) for name, variable in variables.items()}
-    if shapes != {name: value.shape for name, value in values.items()}:
+def check_fit(ours: Mapping[str, Any], stored: Arrays) -> None:
+    shapes = {name: tuple(part.shape) for name, part in ours.items()}
+    if shapes != {name: part.shape for name, part in stored.items()}:
         raise UserError(
             "The checkpoint's arrays do not fit the network that its settings describe."
         )
-    for name, variable in variables.items():
-        variable.assign(values[name])
 
 
 def load_weights(network: Network, checkpoint: Checkpoint) -> None:
     if checkpoint.features_version != network.features_version:
         raise UserError("The checkpoint was trained on other input features than this release has.")
-    assign(network.variables, checkpoint.weights)
+    check_fit(network.variables, checkpoint.weights)
+    for name, variable in network.variables.items():
+        variable.assign(checkpoint.weights[name])
 
 
 def load_network(checkpoint: Checkpoint) -> Network:
     network = build_network(checkpoint.settings)
     load_weights(network, checkpoint)
     return network
+
+
+class FlatWeights:
+    """All of a network's variables as one vector: the trainable ones, then the reward scale."""
+
+    def __init__(self, network: Network) -> None:
+        variables = list(network.variables.values())
+        sizes = [variable.shape.num_elements() for variable in variables]
+
+        def get() -> tf.Tensor:
+            return tf.concat([tf.reshape(variable, [-1]) for variable in variables], 0)
+
+        def assign(flat: tf.Tensor) -> tf.Tensor:
+            for part, variable in zip(tf.split(flat, sizes), variables, strict=True):
+                variable.assign(tf.reshape(part, variable.shape))
+            return flat[0]
+
+        self._get = compile_for(get, [], xla=True)
+        self.set = compile_for(assign, [tf.TensorSpec([sum(sizes)])], xla=True)
+
+    def get(self) -> np.ndarray:
+        return self._get().copy()

@@ -1,133 +1,143 @@
-"""The update: a compiled gradient for each rollout, and one step of Adam for their sum."""
+"""One update: for each of the algorithm's minibatches, a gradient and a step of the optimiser."""
 
-import functools
 import math
+import pkgutil
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Protocol, TypeAlias
 
 import numpy as np
+import threadpoolctl
 
-from a2c.acting.rollout import Rollout
-from a2c.algorithms.loss import LossWeights, a2c_loss
-from a2c.framework import Tensors, compile_for, keras, tf
+from a2c.acting.rollout import Minibatch
+from a2c.algorithms.losses import Coefficients, PolicyLoss
+from a2c.algorithms.normalisation import moments
+from a2c.algorithms.optimiser import Optimiser
 from a2c.networks.base import Network
+from a2c.networks.weights import FlatWeights
+from a2c.training.gradients import Gradient
+from a2c.training.schedule import Rates
+from common.config.defaults import ALGORITHMS
 from common.config.settings import Settings
+from common.runs.metrics import add_sums
 from minigames.errors import UserError
+from minigames.records import Arrays
 
-_ADVANTAGE_RATE, _REWARD_RATE = 0.1, 0.002  # How fast the running scales follow the data.
-_SMALLEST_DEVIATION = 1e-2
+_REWARD_RATE = 0.002  # How fast the value's scale follows the rewards, once it has settled.
+_DIAGNOSTIC_STEPS = 512
 
-
-def _flatten_time(part: tf.Tensor) -> tf.Tensor:
-    return tf.reshape(part, [-1, *part.shape[2:]])
-
-
-def _sizes(variables: list[tf.Variable]) -> list[int]:
-    return [math.prod(variable.shape) for variable in variables]
+GradientSource: TypeAlias = Callable[[Minibatch, Coefficients], Gradient]
 
 
-def _joined(parts: list[tf.Tensor]) -> tf.Tensor:
-    return tf.concat([tf.reshape(part, [-1]) for part in parts], 0)
+class Algorithm(Protocol):
+    """All that differs between algorithms. Each is made from the settings."""
+
+    policy_loss: PolicyLoss
+
+    def minibatches(self, update: int) -> list[Minibatch]:
+        """The parts of a rollout to take steps on, in order."""
 
 
-def _parted(flat: tf.Tensor, like: list[tf.Variable]) -> list[tf.Tensor]:
-    parts = zip(tf.split(flat, _sizes(like)), like, strict=True)
-    return [tf.reshape(part, variable.shape) for part, variable in parts]
+class Diverged(UserError):
+    """The weights are past saving."""
+
+
+def build_algorithm(settings: Settings) -> Algorithm:
+    return pkgutil.resolve_name(ALGORITHMS[settings.algo])(settings)
 
 
 class Learner:
-    def __init__(self, settings: Settings, network: Network) -> None:
-        self.network = network
-        self._settings = settings
-        self._weights = list(network.trainable.values())
-        self.advantage_scale = tf.Variable([0.0, 1.0], trainable=False)
-        self._optimizer = keras.optimizers.Adam(settings.lr, beta_2=0.99, epsilon=1e-6)
-        self._optimizer.build(self._weights)
-        specs = [tf.TensorSpec(shape) for shape in ([sum(_sizes(self._weights))], [], [2, 3])]
-        self._apply = compile_for(self._apply_graph, specs, xla=True)
-        self._shared = [*network.variables.values(), self.advantage_scale]
-        self._gradients: dict[tuple[int, ...], Callable[..., Any]] = {}
+    """`updates_seen` counts those behind the network's reward scale, in earlier runs too."""
 
-    @property
-    def variables(self) -> dict[str, Any]:
-        """All that it holds besides the network."""
-        adam = {f"adam{i}": variable for i, variable in enumerate(self._optimizer.variables)}
-        return adam | {"advantage_scale": self.advantage_scale}
+    def __init__(self, settings: Settings, network: Network, updates_seen: int = 0) -> None:
+        self._settings, self._algorithm = settings, build_algorithm(settings)
+        self.weights = FlatWeights(network)
+        shapes = {name: tuple(weight.shape) for name, weight in network.trainable.items()}
+        self._optimiser = Optimiser(shapes, soap=settings.optimiser == "soap")
+        self._libraries = threadpoolctl.ThreadpoolController()
+        self._updates_seen = np.array(updates_seen, np.int64)
+        of_critic = [name.startswith(("value", "critic")) for name in shapes]
+        self._of_critic = np.repeat(of_critic, list(map(math.prod, shapes.values())))
 
-    def get_weights(self) -> np.ndarray:
-        """All that `gradient` depends on, as one vector for learners elsewhere to `follow`."""
-        return self._pack()
+    def state(self) -> Arrays:
+        """Views of all that it holds besides the network: writing to them restores it."""
+        return self._optimiser.state() | {"updates_seen": self._updates_seen}
 
-    def set_weights(self, packed: np.ndarray) -> None:
-        self._unpack(packed)
+    def update(
+        self, gradient_of: GradientSource, counts: Mapping[str, float], rates: Rates, number: int
+    ) -> dict[str, float]:
+        """`counts` are the rollouts' sums, and `number` the updates so far. Returns more sums."""
+        coefficients, sums = self._coefficients(counts, rates), []
+        # With nothing else to hold it, a trunk that the critic shares would drift.
+        only_critic = not (rates.policy or rates.imitation)
+        for minibatch in self._algorithm.minibatches(number):
+            gradient = gradient_of(minibatch, coefficients)
+            norm = self._step(gradient, rates.learning, only_critic)
+            sums += [gradient.sums, {"gradient_norm": norm, "gradient_steps": 1}]
+        self._follow_rewards(counts)
+        return add_sums(sums)
 
-    def gradient(self, rollout: Rollout) -> tuple[np.ndarray, dict[str, float]]:
-        """The flat gradient of the summed loss, and the loss's parts. Threads may share this."""
-        shape = rollout.starts.shape
-        if shape not in self._gradients:
-            spec = tf.nest.map_structure(
-                lambda part: tf.TensorSpec(part.shape, part.dtype), rollout
+    def diagnose(
+        self, gradient_of: GradientSource, counts: Mapping[str, float], rates: Rates
+    ) -> dict[str, float]:
+        """After an update: each term's gradient norm and the KL, on a sample of its rollouts."""
+        sample = Minibatch(0, math.ceil(counts["steps"] / _DIAGNOSTIC_STEPS))
+        coefficients, terms = self._coefficients(counts, rates), Coefficients._fields[:4]
+        figures = {}
+        for term in terms:
+            gradient = gradient_of(
+                sample, coefficients._replace(**{t: 0 for t in terms if t != term})
             )
-            self._gradients[shape] = compile_for(self._gradient_graph, [spec], self.network.use_xla)
-        gradient, sums = self._gradients[shape](rollout)
-        return gradient, {name: float(value) for name, value in sums.items()}
+            figures[f"{term}_gradient_norm"] = _norm(gradient)
+        if gradient.sums.get("policy_loss_steps"):
+            figures["kl"] = gradient.sums["kl"] / gradient.sums["policy_loss_steps"]
+        return figures
 
-    def apply(self, gradient: np.ndarray, sums: Mapping[str, float], lr: float) -> float:
-        """Takes the workers' gradients and sums, added up. Returns the mean gradient's norm."""
-        gradient = gradient / np.float32(sums["steps"])
-        norm = math.sqrt(np.square(gradient, dtype=float).sum())
-        if not math.isfinite(norm + sum(sums.values())):
-            raise UserError(
+    def _coefficients(self, counts: Mapping[str, float], rates: Rates) -> Coefficients:
+        mean, deviation = moments(counts, "advantages", "policy_steps")
+        return Coefficients(
+            policy=rates.policy,
+            value=self._settings.value_weight,
+            imitation=rates.imitation,
+            entropy=rates.entropy,
+            advantage_mean=mean,
+            advantage_deviation=deviation,
+            value_deviation=moments(counts, "errors", "whole_steps")[1],
+        )
+
+    def _step(self, gradient: Gradient, learning_rate: float, only_critic: bool) -> float:
+        norm = _norm(gradient)
+        if not math.isfinite(norm + sum(gradient.sums.values())):
+            raise Diverged(
                 "The loss is not finite, so training has stopped. The last checkpoint is kept;"
                 " try --resume with a lower --lr."
             )
-        moments = [
-            _moments(sums, "advantages", _ADVANTAGE_RATE),
-            _moments(sums, "rewards", _REWARD_RATE),
-        ]
-        gradient *= min(1, self._settings.max_grad_norm / (norm + 1e-12))
-        self._apply(gradient, np.float32(lr), np.array(moments, np.float32))
+        if gradient.steps:
+            # The matrices are small, and idle BLAS threads would spin on the workers' cores.
+            with self._libraries.limit(limits=1, user_api="blas"):
+                direction = self._optimiser.direction(self._clipped(gradient.flat / gradient.steps))
+            if only_critic:
+                direction *= self._of_critic
+            weights = self.weights.get()
+            weights[: len(direction)] -= learning_rate * direction
+            self.weights.set(weights)
         return norm
 
-    @functools.cached_property
-    def _pack(self) -> Callable[[], np.ndarray]:
-        return compile_for(lambda: _joined(self._shared), [], xla=True)
+    def _clipped(self, gradient: np.ndarray) -> np.ndarray:
+        """The policy's part and the critic's apart, so that neither sets the other's pace."""
+        for part in (self._of_critic, ~self._of_critic):
+            norm = float(np.linalg.norm(gradient[part]))
+            gradient[part] *= min(1, self._settings.max_grad_norm / (norm + 1e-12))
+        return gradient
 
-    @functools.cached_property
-    def _unpack(self) -> Callable[[np.ndarray], Any]:
-        def unpack(packed: tf.Tensor) -> tf.Tensor:
-            for part, variable in zip(_parted(packed, self._shared), self._shared, strict=True):
-                variable.assign(part)
-            return packed[0]
-
-        return compile_for(unpack, [tf.TensorSpec([sum(_sizes(self._shared))])], xla=True)
-
-    def _gradient_graph(self, rollout: Rollout) -> tuple[tf.Tensor, Tensors]:
-        settings, network = self._settings, self.network
-        features, steps = tf.nest.map_structure(_flatten_time, (rollout.features, rollout.steps))
-        weights = LossWeights(
-            settings.value_weight, settings.entropy_weight, settings.imitation_weight
-        )
-        with tf.GradientTape() as tape:
-            heads, _ = network.unroll(features, rollout.memory, rollout.starts)
-            loss, sums = a2c_loss(heads, steps, weights, self.advantage_scale)
-        return _joined(tape.gradient(loss, self._weights)), sums
-
-    def _apply_graph(self, gradient: tf.Tensor, lr: tf.Tensor, moments: tf.Tensor) -> tf.Tensor:
-        self._optimizer.learning_rate = lr
-        self._optimizer.apply(_parted(gradient, self._weights), self._weights)
-        updates = tf.cast(self._optimizer.iterations, tf.float32)
-        for i, scale in enumerate((self.advantage_scale, self.network.reward_scale)):
-            # At first a plain average of the updates so far, which forgets the starting value.
-            rate = tf.maximum(moments[i, 2], tf.sign(moments[i, 2]) / (updates + 1))
-            scale.assign_add(rate * (moments[i, :2] - scale))
-        return lr
+    def _follow_rewards(self, counts: Mapping[str, float]) -> None:
+        """At first a plain average of the updates so far, which forgets the starting value."""
+        if counts["whole_steps"] >= 2:
+            self._updates_seen += 1
+            rate, weights = max(_REWARD_RATE, 1 / self._updates_seen), self.weights.get()
+            weights[-2:] += rate * (moments(counts, "rewards", "whole_steps") - weights[-2:])
+            self.weights.set(weights)
 
 
-def _moments(sums: Mapping[str, float], name: str, rate: float) -> tuple[float, float, float]:
-    """The mean and deviation over the policy's own steps, and how far to move toward them."""
-    if sums["policy_steps"] < 2:
-        return 0.0, 1.0, 0.0
-    mean = sums[name] / sums["policy_steps"]
-    variance = sums[f"{name}_squared"] / sums["policy_steps"] - mean**2
-    return mean, math.sqrt(max(variance, _SMALLEST_DEVIATION**2)), rate
+def _norm(gradient: Gradient) -> float:
+    """Of the mean over its steps."""
+    return math.sqrt(np.square(gradient.flat, dtype=float).sum()) / max(gradient.steps, 1)

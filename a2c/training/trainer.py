@@ -7,19 +7,21 @@ import time
 
 from a2c.acting.pool import ThreadPool, WorkerPool
 from a2c.networks.base import build_network
-from a2c.networks.weights import assign, load_weights, values_of
+from a2c.networks.weights import check_fit, load_weights, values_of
 from a2c.training import schedule
-from a2c.training.learner import Learner
+from a2c.training.learner import Diverged, Learner
+from a2c.training.process import tune_process
+from a2c.training.schedule import Stage
 from a2c.training.validation import Validator
 from common.evaluation.scoring import Evaluation
 from common.runs.checkpoint import Checkpoint, load_checkpoint
 from common.runs.context import RunContext
 from common.runs.metrics import Metrics
-from common.runs.metrics_log import MetricsLog, read_rows
+from common.runs.metrics_log import MetricsLog
 from common.runs.results import Callback, Progress, Result
+from common.storage import CannotWrite
 from minigames.backends import rules_version
-from minigames.errors import GameFailure
-from viewer.curve import draw_curve
+from minigames.records import Arrays
 
 SAVE_SECONDS = 15
 
@@ -33,27 +35,33 @@ class _Stop(Exception):
 class Trainer:
     def __init__(self, context: RunContext, callback: Callback, ray_workers: int = 0) -> None:
         self.folder, self.settings, self._callback = context.folder, context.settings, callback
+        tune_process(self.settings.threads)
         self.network = build_network(self.settings)
-        self.learner = Learner(self.settings, self.network)
+        initial = context.initial
+        self._inherited_steps = initial.inherited_steps + initial.steps if initial else 0
+        batch = self.settings.games * self.settings.nsteps
+        self.learner = Learner(self.settings, self.network, self._inherited_steps // batch)
         self.metrics = Metrics()
+        self._stage = schedule.first_stage(self.settings, self._inherited_steps)
         self._validated = (0, 0.0)  # The steps and seconds of the last validation.
-        self._games: dict = {}
+        self._games: Arrays = {}
         if context.checkpoint:
             self._restore(context.checkpoint)
-        elif context.initial:
-            load_weights(self.network, context.initial)
+        elif initial:
+            load_weights(self.network, initial)
         self._clock_zero = context.opened_at - self.metrics.seconds
         self._validator = Validator(self.settings, self.folder, self.network, self._tell)
         self._log = MetricsLog(self.folder, self.metrics.steps)
-        self._saved_at = -float("inf")
+        self._saved_at, self._saved_steps = -float("inf"), -1
+        self._updating = False  # Until an update ends, the games are ahead of the counters.
         self.pool = self._make_pool(ray_workers)
 
     def _make_pool(self, ray_workers: int) -> WorkerPool:
         if not ray_workers:
-            return ThreadPool(self.settings, self.learner)
+            return ThreadPool(self.settings, self.network)
         from a2c.cluster.pool import RayPool
 
-        return RayPool(self.settings, self.learner, ray_workers, lambda: self._tell("training"))
+        return RayPool(self.settings, self.network, ray_workers, lambda: self._tell("training"))
 
     @property
     def fraction(self) -> float:
@@ -65,104 +73,135 @@ class Trainer:
     def run(self) -> Result:
         evaluation = None
         with contextlib.suppress(_Stop):
-            with contextlib.closing(self.pool):
+            with contextlib.closing(self._log), contextlib.closing(self.pool):
+                self._start()
                 self._train()
             load_weights(self.network, load_checkpoint(self.folder.best))
             evaluation = self._validator.evaluate()
-        self._draw_curve()
         return self._result(evaluation)
 
-    def _train(self) -> None:
+    def _start(self) -> None:
         self._tell("starting")
-        self.pool.start(self._games, self._quota(), self.metrics.episodes + self.metrics.crashes)
+        fresh = self.metrics.steps == 0
+        quota = self.settings.num_scripts if fresh else self._teaching().quota
+        self.pool.start(self._games, quota, self.metrics.episodes + self.metrics.crashes)
+        self.folder.update_record(game_version=self.pool.game_version)
         self._save()
+
+    def _train(self) -> None:
         try:
-            self._review()  # A stop may have cut the last one short.
+            self._review()  # Inherited weights may be the best, or a stop cut the last one short.
             while self.fraction < 1:
                 self._update()
                 self._review()
                 if time.monotonic() - self._saved_at > SAVE_SECONDS:
                     self._save()
                 self._tell("training")
-        except (_Stop, GameFailure):
-            self._save()
+        except (Diverged, CannotWrite):
+            raise
+        except BaseException:  # Whatever ends the run, what it has learned is kept.
+            if not (self._updating and self._saved_steps == self.metrics.steps):
+                self._save()
             raise
         self._save()
 
     def _update(self) -> None:
-        began = time.monotonic()
-        episodes, counts = self.pool.collect(self._quota())
-        gradient, sums = self.pool.gradient()
-        sums |= counts
-        lr = schedule.learning_rate(self.settings, self.fraction)
-        norm = self.learner.apply(gradient, sums, lr)
-        timing = {"gradient_norm": norm, "learning_rate": lr, "seconds": time.monotonic() - began}
-        self.metrics.add_update(sums | timing, episodes)
-        self.metrics.seconds = time.monotonic() - self._clock_zero
-        if self.metrics.updates == 1:
-            self.metrics.startup_seconds = self.metrics.seconds
+        began, metrics, self._updating = time.monotonic(), self.metrics, True
+        rates = schedule.rates(self.settings, self._stage, self.fraction, metrics.updates)
+        episodes, counts = self.pool.collect(self._teaching())
+        sums = self.learner.update(self.pool.gradient, counts, rates, metrics.updates)
+        sums |= {"learning_rate": rates.learning, "imitation_weight": rates.imitation}
+        metrics.add_update(counts | sums | {"seconds": time.monotonic() - began}, episodes)
+        metrics.seconds, self._updating = time.monotonic() - self._clock_zero, False
+        if metrics.updates == 1:
+            metrics.startup_seconds = metrics.seconds
+        if self._row_is_due():
+            metrics.diagnostics = self.learner.diagnose(self.pool.gradient, counts, rates)
 
     def _review(self) -> None:
         """Validates, and writes a row of metrics, when either is due."""
-        settings, metrics = self.settings, self.metrics
-        last = self._fraction_at(*self._validated)
-        due = int(self.fraction * settings.validations) > int(last * settings.validations)
-        score = (
-            self._validate()
-            if due or (self.fraction == 1 and self._validator.best_score is None)
-            else None
-        )
-        crossed = (
-            metrics.steps // settings.report_steps > metrics.reported_steps // settings.report_steps
-        )
-        if metrics.interval and (crossed or score is not None):
-            self._log.append(metrics.take_row(score))
+        score = None
+        if self._validation_is_due():
+            score = self._validator.validate(self._snapshot())
+            self._validated = (self.metrics.steps, self.metrics.seconds)
+        is_new_row = self.metrics.interval or self.metrics.steps == 0
+        if is_new_row and (score is not None or self._row_is_due()):
+            self._log.append(self.metrics.take_row(score))
 
-    def _validate(self) -> float:
-        score = self._validator.validate(self._snapshot())
-        self._validated = (self.metrics.steps, self.metrics.seconds)
-        return score
+    def _validation_is_due(self) -> bool:
+        count, last = self.settings.validations, self._fraction_at(*self._validated)
+        has_weights_to_keep = self.fraction == 1 or self._inherited_steps > 0
+        if self._validator.best_score is None and has_weights_to_keep:
+            return True
+        return int(self.fraction * count) > int(last * count)
 
-    def _quota(self) -> int:
-        return schedule.script_quota(self.settings, self.fraction, self.metrics)
+    def _row_is_due(self) -> bool:
+        period = self.settings.report_steps
+        return self.metrics.steps // period > self.metrics.reported_steps // period
+
+    def _teaching(self) -> schedule.Teaching:
+        return schedule.teaching(self.settings, self._stage, self.fraction, self.metrics)
 
     def _tell(self, phase: str) -> None:
         metrics = self.metrics
         progress = Progress(
-            *(self.settings, phase, self.pool.label, self.fraction),
-            *(metrics.steps, metrics.behaviour_steps["script"], metrics.updates, metrics.episodes),
-            *(metrics.seconds, metrics.scripted_games),
-            *(metrics.score("a2c"), metrics.score("script"), self._validator.best_score),
+            settings=self.settings,
+            phase=phase,
+            label=self.pool.label,
+            fraction=self.fraction,
+            steps=metrics.steps,
+            script_steps=metrics.behaviour_steps["script"],
+            updates=metrics.updates,
+            episodes=metrics.episodes,
+            seconds=metrics.seconds,
+            scripted_games=metrics.scripted_games,
+            score=metrics.score("a2c"),
+            script_score=metrics.score("script"),
+            best_score=self._validator.best_score,
         )
         if self._callback(progress):
             raise _Stop
 
     def _snapshot(self) -> Checkpoint:
-        weights = values_of(self.network.variables)
         return Checkpoint(
-            self.settings,
-            self.metrics.steps,
-            self.network.features_version,
-            rules_version(),
-            weights,
+            settings=self.settings,
+            steps=self.metrics.steps,
+            features_version=self.network.features_version,
+            rules_version=rules_version(),
+            weights=values_of(self.network.variables),
+            inherited_steps=self._inherited_steps,
         )
 
     def _save(self) -> None:
         self._log.sync()
-        whole = self._snapshot()._replace(
-            training={"metrics": dataclasses.asdict(self.metrics), "validated": self._validated},
-            learner=values_of(self.learner.variables),
-            games=self.pool.state(),
+        training = {
+            "metrics": dataclasses.asdict(self.metrics),
+            "validated": self._validated,
+            "stage": self._stage,
+        }
+        games = {} if self._updating else self.pool.state()
+        snapshot = self._snapshot()
+        self.folder.save(
+            snapshot._replace(training=training, learner=self.learner.state(), games=games)
         )
-        self.folder.save(whole)
-        self._saved_at = time.monotonic()
+        self._saved_at, self._saved_steps = time.monotonic(), self.metrics.steps
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         assert checkpoint.training
         load_weights(self.network, checkpoint)
-        assign(self.learner.variables, checkpoint.learner)
+        check_fit(self.learner.state(), checkpoint.learner)
+        for name, part in self.learner.state().items():
+            part[...] = checkpoint.learner[name]
         self.metrics = Metrics(**checkpoint.training["metrics"])
         self._validated = tuple(checkpoint.training["validated"])
+        self._inherited_steps = checkpoint.inherited_steps
+        self._stage = schedule.resumed_stage(
+            Stage(*checkpoint.training["stage"]),
+            checkpoint.settings,
+            self.settings,
+            self.metrics,
+            self._inherited_steps,
+        )
         if checkpoint.rules_version == rules_version():
             self._games = checkpoint.games
         elif checkpoint.games:
@@ -170,16 +209,16 @@ class Trainer:
                 "The simulator has changed since this run was saved: its episodes start afresh."
             )
 
-    def _draw_curve(self) -> None:
-        draw_curve(
-            self.folder.curve, read_rows(self.folder.metrics), self.settings, self.pool.label
-        )
-
     def _result(self, evaluation: Evaluation | None) -> Result:
         metrics = self.metrics
         return Result(
-            *(self.folder.path, self.settings.map, evaluation is not None),
-            *(metrics.steps, metrics.behaviour_steps["script"], metrics.updates, metrics.episodes),
+            run_dir=self.folder.path,
+            map=self.settings.map,
+            finished=evaluation is not None,
+            steps=metrics.steps,
+            script_steps=metrics.behaviour_steps["script"],
+            updates=metrics.updates,
+            episodes=metrics.episodes,
             seconds=metrics.seconds,
             steps_per_second=metrics.steps / metrics.seconds if metrics.steps else 0.0,
             score=evaluation.mean if evaluation else None,

@@ -1,21 +1,36 @@
 """Runs a command: its messages, its exit code, and the commands that it suggests."""
 
+import contextlib
 import logging
 import os
 import shlex
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from minigames.errors import UserError
 
 
 class _StandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(
-            record.getMessage(), file=sys.stderr
-        )  # Looked up each time: the live display swaps it.
+        # Looked up each time, since the live display swaps it. Nobody may be listening.
+        with contextlib.suppress(OSError):
+            print(record.getMessage(), file=sys.stderr)
+
+
+def _prepare_streams() -> None:
+    """A closed one is reopened on nothing, or the next file opened would take its number."""
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(spare)
+    for name, number in (("stdout", 1), ("stderr", 2)):
+        stream: Any = getattr(sys, name) or os.fdopen(number, "w", closefd=False)
+        if stream.encoding == "ascii":  # Paths then come out as the bytes that they went in as.
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+        elif stream.errors == "strict":
+            stream.reconfigure(errors="backslashreplace")
+        setattr(sys, name, stream)
 
 
 def run_command(command: Callable[[Sequence[str]], int]) -> NoReturn:
@@ -23,11 +38,16 @@ def run_command(command: Callable[[Sequence[str]], int]) -> NoReturn:
     log.addHandler(_StandardError())
     log.setLevel(logging.INFO)
     log.propagate = False
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    _prepare_streams()
     try:
-        sys.exit(command(sys.argv[1:]))
+        status = command(sys.argv[1:])
+        sys.stdout.flush()
+        sys.exit(status)
     except UserError as error:
         sys.exit(f"Error: {error}")
+    except BrokenPipeError:  # As after `| head`. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(141)
     except OSError as error:
         sys.exit(
             f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else "")

@@ -10,7 +10,7 @@ from typing import Any
 
 from absl import flags
 
-from common.config.settings import Option
+from common.config.options import Option
 from minigames.errors import UserError
 
 
@@ -26,7 +26,7 @@ def _help(usage: str, options: Mapping[str, Option], defaults: Mapping[str, Any]
     lines = [usage, ""]
     for name, option in options.items():
         notes = [f"One of: {', '.join(option.choices)}."] * bool(option.choices)
-        notes += [f"[{defaults[name]}]"] if defaults.get(name) is not None else []
+        notes += [f"[{defaults[name]}]"] if defaults.get(name) not in (None, {}) else []
         text = " ".join([option.help, *notes])
         lines.append(
             textwrap.fill(text, 100, initial_indent=f"  --{name:<21}", subsequent_indent=" " * 25)

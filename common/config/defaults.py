@@ -3,93 +3,108 @@
 from collections.abc import Mapping
 from typing import Any
 
-# Each policy's class, by name so that nothing here imports TensorFlow.
+# Classes go by name, so that nothing here imports TensorFlow.
 POLICIES = {
+    "attention": "a2c.networks.attention:AttentionNetwork",
     "units": "a2c.networks.units:UnitsNetwork",
     "fullyconv": "a2c.networks.fullyconv:FullyConv",
 }
+ALGORITHMS = {"a2c": "a2c.algorithms.a2c:A2C", "ppo": "a2c.algorithms.ppo:PPO"}
 
 _GENERAL: dict[str, Any] = dict(
     map="CollectMineralShards",
     backend="sim",
+    physics={},
     step_mul=8,
     seed=0,
-    timesteps=12_000_000,
+    timesteps=8_000_000,
     minutes=None,
-    policy="units",
-    width=48,
+    policy="attention",
+    width=32,
     lstm_layers=0,
     num_agents=96,
     num_scripts=32,
-    handover=0.12,
+    handover=0.05,
     kept_scripts=0,
-    stagger=0.0,
+    stagger=1.0,
+    algo="a2c",
     nsteps=16,
-    lr=5e-3,
+    epochs=1,
+    minibatches=8,
+    clip=0.2,
+    optimiser="soap",
+    lr=1.5e-2,
+    finetune_rate=0.1,
+    critic_warmup=5,
     gamma=0.985,
     gae_lambda=0.85,
-    value_weight=0.25,
-    entropy_weight=0.001,
-    imitation_weight=1.0,
+    policy_weight=1.0,
+    value_weight=0.75,
+    entropy_weight=0.004,
+    imitation_weight=4.0,
     max_grad_norm=1.0,
     threads=2,
     max_restarts=100,
     report_steps=50_000,
-    validations=10,
-    validation_episodes=200,
+    validations=6,
+    validation_episodes=128,
     eval_episodes=200,
 )
 
-# Here a slip costs more than A2C finds to gain, and the policy falls back to crude play once the
-# script has gone. So imitation leads, and never stops.
-_TAUGHT = dict(
-    num_agents=32,
-    num_scripts=96,
-    kept_scripts=64,
-    handover=1.0,
-    nsteps=8,
+# On these maps a decision pays off much later, so rollouts are long.
+_LONG_CREDIT = dict(
+    algo="ppo",
+    nsteps=64,
+    minibatches=16,
     lr=6e-3,
-    gamma=0.99,
-    imitation_weight=20.0,
+    value_weight=0.25,
+    gamma=0.995,
+    gae_lambda=0.92,
+    handover=0.4,
+    imitation_weight=10.0,
+    entropy_weight=0.003,
+    timesteps=3_000_000,
 )
-_ECONOMY = _TAUGHT | dict(
-    width=32,
-    num_agents=12,
-    num_scripts=52,
-    kept_scripts=48,
-    stagger=1.0,
+_ECONOMY = _LONG_CREDIT | dict(
+    num_agents=48,
+    num_scripts=16,
     gamma=0.998,
     gae_lambda=0.95,
+    handover=1.0,
     imitation_weight=100.0,
     validation_episodes=32,
-    validations=5,
+    validations=4,
+    eval_episodes=100,
+    timesteps=1_500_000,
 )
 
 _BY_MAP: dict[str, dict[str, Any]] = {
     "MoveToBeacon": dict(
-        timesteps=1_500_000,
-        kept_scripts=32,
+        timesteps=1_000_000,
+        handover=1.0,
         imitation_weight=20.0,
         nsteps=8,
         gamma=0.95,
         report_steps=20_000,
         validations=3,
-        validation_episodes=1000,  # Checkpoints differ by tenths of a point.
+        validation_episodes=512,  # Checkpoints differ by tenths of a point.
     ),
-    "FindAndDefeatZerglings": _TAUGHT | dict(timesteps=2_000_000, width=32, stagger=1.0),
-    "DefeatRoaches": _TAUGHT | dict(timesteps=5_000_000),
-    "DefeatZerglingsAndBanelings": _TAUGHT | dict(timesteps=5_000_000),
-    "CollectMineralsAndGas": _ECONOMY | dict(timesteps=1_500_000),
-    "BuildMarines": _ECONOMY | dict(timesteps=2_500_000),
+    "FindAndDefeatZerglings": _LONG_CREDIT,
+    "DefeatRoaches": _LONG_CREDIT,
+    "DefeatZerglingsAndBanelings": _LONG_CREDIT,
+    "CollectMineralsAndGas": _ECONOMY,
+    "BuildMarines": _ECONOMY,
 }
 
 _BY_POLICY: dict[str, dict[str, Any]] = {
     "fullyconv": dict(
         timesteps=1_500_000,
-        width=32,
+        value_weight=0.25,
         num_agents=24,
         num_scripts=8,
+        algo="a2c",
         nsteps=8,
+        optimiser="adam",
         lr=2e-3,
         report_steps=10_000,
         validations=3,
@@ -99,7 +114,9 @@ _BY_POLICY: dict[str, dict[str, Any]] = {
 
 _BY_POLICY_AND_MAP: dict[tuple[str, str], dict[str, Any]] = {
     ("fullyconv", "MoveToBeacon"): dict(timesteps=150_000),
-    ("fullyconv", "CollectMineralShards"): dict(gamma=0.92, gae_lambda=0.8, entropy_weight=0.01),
+    ("fullyconv", "CollectMineralShards"): dict(
+        handover=0.25, gamma=0.92, gae_lambda=0.8, entropy_weight=0.01
+    ),
 }
 
 _BY_BACKEND = {
@@ -109,6 +126,7 @@ _BY_BACKEND = {
         num_agents=3,
         num_scripts=1,
         nsteps=64,
+        minibatches=1,
         lr=1e-3,
         threads=1,
         report_steps=2000,

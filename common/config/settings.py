@@ -2,74 +2,58 @@
 
 import dataclasses
 import difflib
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any
 
-from common.config.defaults import POLICIES, defaults_for
+from common.config.defaults import ALGORITHMS, POLICIES, defaults_for
+from common.config.options import Option
 from minigames.backends import BACKENDS
 from minigames.errors import UserError
 from minigames.spec.maps import find_map
+from minigames.spec.physics import Physics
 
 MAX_GAMES = max(backend.max_games for backend in BACKENDS.values())
 MAX_EPISODES = 100_000
 MAX_SEED = 2**32 - 1
-# Steps in one update, by policy. Each limit stands for a few gigabytes of memory.
-MAX_BATCH = {"fullyconv": 8192}
-MAX_OTHER_BATCH = 131_072
+# A rollout's features are held whole. This many steps are at most two gigabytes.
+MAX_BATCH, MAX_OTHER_BATCH = {"fullyconv": 8192}, 131_072
+# With memory, a gradient takes in one game's whole rollout at once, and FullyConv's is large.
+MAX_STEPS_TIMES_WIDTH = {"fullyconv": 2**16}
 
 _DEFAULT: Any = object()
-
-
-@dataclasses.dataclass(frozen=True)
-class Option:
-    """What a setting or flag means, and the values that it takes."""
-
-    help: str
-    kind: type = str
-    low: float = 0
-    high: float = math.inf
-    choices: tuple[str, ...] = ()
-    changeable: bool = False  # On resume.
-
-    def parse(self, name: str, value: Any) -> Any:
-        """Takes a value or its text as people type it, such as 2e6, 2_000_000 or "Sim"."""
-        text = str(value).strip()
-        if self.kind is str:
-            if self.choices and text.lower() not in self.choices:
-                raise UserError(f"{name} must be one of {', '.join(self.choices)}, not {text!r}.")
-            return text.lower() if self.choices else text
-        try:
-            number = float(text)
-        except ValueError:
-            number = math.nan
-        if not self.low <= number <= self.high or (self.kind is int and not number.is_integer()):
-            what = "a whole number" if self.kind is int else "a number"
-            raise UserError(
-                f"{name} must be {what} from {self.low:_} to {self.high:_}, not {text!r}."
-            )
-        return self.kind(number)
 
 
 def _setting(*arguments: Any, **keywords: Any) -> Any:
     return dataclasses.field(default=_DEFAULT, metadata={"option": Option(*arguments, **keywords)})
 
 
-def _changeable(*arguments: Any) -> Any:
-    return _setting(*arguments, changeable=True)
+def _changeable(*arguments: Any, **keywords: Any) -> Any:
+    return _setting(*arguments, **keywords, changeable=True)
+
+
+class _Remembering:
+    __slots__ = ("given",)  # In a slot, it stays out of vars(), which lists the settings.
+    given: dict[str, Any]  # The settings that were not left to their defaults.
 
 
 @dataclasses.dataclass(frozen=True)
-class Settings:
+class Settings(_Remembering):
     """Whatever is left out takes its default for the map, policy and backend."""
 
     map: str = _setting("The minigame. train.py also takes several (A,B) or 'all'.")
     backend: str = _setting("sim is the simulator; sc2 is the real game.", choices=tuple(BACKENDS))
+    physics: Mapping[str, float] = _setting(
+        "The simulator's numbers: 4.10, 5.0.16 or a file from minigames.sc2.check.", Physics
+    )
     step_mul: int = _setting("Game loops in one step.", int, 1, 14_400)
     seed: int = _setting("Decides the first weights and the training episodes.", int, 0, MAX_SEED)
-    timesteps: int | None = _changeable("Budget in steps over all games.", int, 1, 10**12)
+    timesteps: int | None = _changeable(
+        "Each map's budget in steps over all games.", int, 1, 10**12
+    )
     minutes: float | None = _changeable(
-        "Budget in minutes, instead or as well.", float, 0.01, 10**6
+        "Each map's budget in minutes, instead or as well.", float, 0.01, 10**6
     )
 
     policy: str = _setting("The network.", choices=tuple(POLICIES))
@@ -81,17 +65,30 @@ class Settings:
         "Games that the script plays until it hands over.", int, 0, MAX_GAMES
     )
     handover: float = _changeable(
-        "Share of the budget by which the script has left.", float, 0.001, 1
+        "Share of the budget by which the script has stopped teaching.", float, 0.001, 1
     )
-    kept_scripts: int = _changeable("Scripted games that never hand over.", int, 0, MAX_GAMES)
+    kept_scripts: int = _changeable(
+        "Scripted games that stay, and keep imitation on.", int, 0, MAX_GAMES
+    )
     stagger: float = _setting(
         "First episodes are cut short, at up to this share of their length.", float, 0, 1
     )
-    nsteps: int = _setting("Steps in each game between updates.", int, 1, 2048)
 
-    lr: float = _changeable("Adam's learning rate, which falls over the budget.", float, 1e-9, 1)
+    algo: str = _changeable("The update.", choices=tuple(ALGORITHMS))
+    nsteps: int = _setting("Steps in each game between updates.", int, 1, 2048)
+    epochs: int = _changeable("PPO's passes over each rollout.", int, 1, 64)
+    minibatches: int = _changeable("PPO's gradient steps in each pass.", int, 1, 256)
+    clip: float = _changeable("How far PPO lets a probability ratio leave 1.", float, 0.001, 10)
+
+    optimiser: str = _setting("SOAP is Adam in each layer's eigenbasis.", choices=("soap", "adam"))
+    lr: float = _changeable("The learning rate, which falls over the budget.", float, 1e-9, 1)
+    finetune_rate: float = _changeable(
+        "Share of lr at which trained weights go on, in a new or extended run.", float, 0.001, 1
+    )
+    critic_warmup: int = _changeable("Updates before the policy gradient begins.", int, 0, 10**6)
     gamma: float = _changeable("Discount for one step.", float, 0, 1)
     gae_lambda: float = _changeable("GAE's lambda; 1 gives plain n-step targets.", float, 0, 1)
+    policy_weight: float = _changeable("Weight of the policy gradient.", float, 0, 1000)
     value_weight: float = _changeable("Weight of the value loss.", float, 0, 1000)
     entropy_weight: float = _changeable("Weight of the entropy bonus.", float, 0, 1000)
     imitation_weight: float = _changeable("Weight of imitating the script.", float, 0, 1000)
@@ -113,7 +110,14 @@ class Settings:
             values["timesteps"] = None
         for name, value in values.items():
             object.__setattr__(self, name, value)
+        object.__setattr__(self, "given", given)
         self._check()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Settings, **vars(self)), ()
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
 
     @property
     def games(self) -> int:
@@ -121,7 +125,7 @@ class Settings:
 
     @property
     def backend_options(self) -> dict[str, Any]:
-        options = {"max_restarts": self.max_restarts}
+        options = {"max_restarts": self.max_restarts, "physics": Physics(**self.physics)}
         return {name: options[name] for name in BACKENDS[self.backend].options if name in options}
 
     def _check(self) -> None:
@@ -131,11 +135,20 @@ class Settings:
                 f"num_agents + num_scripts must be from 1 to {most_games} on the {self.backend}"
                 f" backend, not {self.games}."
             )
-        most_steps = MAX_BATCH.get(self.policy, MAX_OTHER_BATCH) * 64 // max(self.width, 64)
+        most_steps = MAX_BATCH.get(self.policy, MAX_OTHER_BATCH)
         if self.games * self.nsteps > most_steps:
             raise UserError(
                 f"nsteps times the number of games must be at most {most_steps:_} for this"
                 f" network, not {self.games * self.nsteps:_}."
+            )
+        most = MAX_STEPS_TIMES_WIDTH.get(self.policy, math.inf)
+        if self.lstm_layers and self.nsteps * self.width > most:
+            raise UserError(
+                f"With memory, nsteps times width must be at most {most:_} for this network."
+            )
+        if self.physics and "physics" not in BACKENDS[self.backend].options:
+            raise UserError(
+                f"physics is for the simulator. The {self.backend} backend has its own."
             )
         if self.timesteps is None and self.minutes is None:
             raise UserError("A run needs a budget: timesteps or minutes.")

@@ -5,19 +5,23 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from common.config.settings import OPTIONS, Option, Settings, parse_settings
+import tomli_w
+
+from common.config.options import Option
+from common.config.settings import OPTIONS, Settings, parse_settings
 from common.storage import Format, write_text
 from minigames.errors import UserError
 
-FORMAT = Format("settings file", 1, 2**20)
+FORMAT = Format("settings file", 2, 2**20)
 _VERSION = Option("", int, 1, 10**6)
 
 
 def write_settings(path: Path, settings: Settings) -> None:
-    lines = [f"format_version = {FORMAT.version}\n"]
-    for name, value in vars(settings).items():
-        if value is not None:
-            lines.append(f"# {OPTIONS[name].help}\n{name} = {json.dumps(value)}\n")
+    lines = [tomli_w.dumps({"format_version": FORMAT.version})]
+    # A table takes in every line after it, so it comes last.
+    for name, value in sorted(vars(settings).items(), key=lambda item: isinstance(item[1], dict)):
+        if value not in (None, {}):
+            lines.append(f"# {OPTIONS[name].help}\n{tomli_w.dumps({name: value})}")
     write_text(path, "\n".join(lines))
 
 

@@ -85,7 +85,7 @@ def evaluate(
 ) -> Evaluation:
     """Each game plays a fixed share of the episodes, so short ones are not favoured."""
     from minigames.envs.vector import (
-        MinigameVectorEnv,  # Numba, which --help and replays do without.
+        MinigameVectorEnv,  # Numba, which --help does without.
     )
 
     each = math.ceil(conditions.episodes / BACKENDS[conditions.backend].evaluation_games)

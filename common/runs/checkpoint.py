@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from common.config.settings import Settings
+from common.config.settings import Settings, parse_settings
+from common.runs.migrations import from_version_1
 from common.storage import DamagedFile, Format, read_archive, write_archive
 from minigames.errors import UserError
 from minigames.records import Arrays
 from minigames.spec.maps import find_map
 
-FORMAT = Format("checkpoint", 1, 4 * 2**30)
+FORMAT = Format("checkpoint", 2, 4 * 2**30)
 
 
 class Checkpoint(NamedTuple):
@@ -20,6 +21,7 @@ class Checkpoint(NamedTuple):
     features_version: int
     rules_version: int
     weights: Arrays
+    inherited_steps: int = 0  # Behind the weights that the run started from.
     validation: dict[str, Any] | None = None  # Of these very weights.
     training: dict[str, Any] | None = None
     learner: Arrays = {}  # noqa: RUF012
@@ -29,14 +31,15 @@ class Checkpoint(NamedTuple):
 _GROUPS = ("weights", "learner", "games")
 
 
-def _rows(settings: Settings) -> list[str]:
-    return [row.name for row in find_map(settings.map).rows]
+def _actions(settings: Settings) -> list[list[int]]:
+    """What each base action does. Its label is free to change."""
+    return [list(action[1:]) for action in find_map(settings.map).rows]
 
 
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     header: dict[str, Any] = checkpoint._asdict() | {
         "settings": vars(checkpoint.settings),
-        "rows": _rows(checkpoint.settings),
+        "actions": _actions(checkpoint.settings),
     }
     arrays = {f"{g}/{name}": array for g in _GROUPS for name, array in header.pop(g).items()}
     write_archive(path, FORMAT, header, arrays)
@@ -50,10 +53,14 @@ def load_checkpoint(path: Path) -> Checkpoint:
             n.removeprefix(prefix): a for n, a in arrays.items() if n.startswith(prefix)
         }
     try:
-        header["settings"] = Settings(**header["settings"])
+        if header["format_version"] == 1:
+            header = from_version_1(header)
+        header["settings"] = Settings(**parse_settings(header["settings"]))
         checkpoint = Checkpoint(**{name: header[name] for name in Checkpoint._fields})
-    except (KeyError, TypeError, UserError) as error:
+    except (KeyError, TypeError, AttributeError) as error:
         raise DamagedFile(f"{path} has a damaged header: {error}") from error
-    if header.get("rows") != _rows(checkpoint.settings):
+    except UserError as error:  # The file is whole, but names a network or map that is not here.
+        raise UserError(f"{path} needs something that this installation lacks: {error}") from error
+    if header.get("actions") != _actions(checkpoint.settings):
         raise UserError(f"{path} was trained with other base actions than this release has.")
     return checkpoint

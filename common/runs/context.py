@@ -16,13 +16,13 @@ from common.runs.folder import (
     locked,
     new_folder,
     package_versions,
-    runs_in,
 )
+from common.runs.search import Found, find_agent
 from common.storage import DamagedFile
-from minigames.backends import check_backend
+from minigames.backends import BACKENDS, check_backend
 from minigames.errors import UserError
 
-NETWORK_SETTINGS = ("map", "policy", "width", "lstm_layers")
+_NETWORK_SETTINGS = ("map", "policy", "width", "lstm_layers")
 
 log = logging.getLogger("sc2-a2c")
 
@@ -35,49 +35,37 @@ class RunContext(NamedTuple):
     opened_at: float  # By time.monotonic.
 
 
-def find_agent(
-    source: Path, which: str = "best", map_name: str | None = None
-) -> tuple[Path, Checkpoint]:
-    """The checkpoint file `source`, or a checkpoint of the newest fitting run in that folder."""
-    if source.is_file():
-        return source, load_checkpoint(source)
-    for run in runs_in(source):
-        if map_name and read_settings(run.settings).get("map") != map_name:
-            continue
-        if which == "best" and run.best.exists():
-            return run.best, load_checkpoint(run.best)
-        if checkpoint := run.latest():
-            return run.checkpoint_at(checkpoint.steps), checkpoint
-    raise NoAgent(f"There is no saved run{f' of {map_name}' if map_name else ''} in {source}.")
-
-
-class NoAgent(UserError):
-    pass
+def inherit(given: Mapping[str, Any], init_from: Path | None) -> tuple[Settings, Found | None]:
+    """A new run's settings, and where its first weights come from. Nothing is written."""
+    if not init_from:
+        return Settings(**given), None
+    found = find_agent(init_from, map_name=given.get("map"))
+    theirs = vars(found.checkpoint.settings)
+    for name in _NETWORK_SETTINGS:
+        if given.get(name, theirs[name]) != theirs[name]:
+            raise UserError(
+                f"{found.path} has {name} {theirs[name]}, so the new run must have that too."
+            )
+    names = [*_NETWORK_SETTINGS, "step_mul"]
+    if "physics" in BACKENDS[given.get("backend", Settings().backend)].options:
+        names.append("physics")
+    return Settings(**{name: theirs[name] for name in names} | dict(given)), found
 
 
 @contextlib.contextmanager
-def new_run(settings: Settings, path: Path | None, init_from: Path | None) -> Iterator[RunContext]:
-    opened_at, initial = time.monotonic(), None
+def new_run(settings: Settings, path: Path | None, source: Found | None) -> Iterator[RunContext]:
+    opened_at = time.monotonic()
     check_backend(settings.backend, settings.map)
-    if init_from:
-        init_from, initial = find_agent(
-            init_from, map_name=None if init_from.is_file() else settings.map
-        )
-        for name in NETWORK_SETTINGS:
-            if (theirs := getattr(initial.settings, name)) != getattr(settings, name):
-                raise UserError(
-                    f"{init_from} has {name} {theirs}, so the new run must have that too."
-                )
     folder = RunFolder(path or new_folder(settings.map))
     check_vacant(folder.path)
     folder.path.mkdir(parents=True, exist_ok=True)
     with locked(folder.path):
         check_vacant(folder.path)  # Again, in case another trainer came and went.
-        source = str(init_from.resolve()) if init_from else None
-        folder.update_record(init_from=source, versions=package_versions(), changes=[])
+        init_from = str(source.path.resolve()) if source else None
+        folder.update_record(init_from=init_from, versions=package_versions(), changes=[])
         write_settings(folder.settings, settings)
         log.info("Training in %s", folder.path)
-        yield RunContext(folder, settings, None, initial, opened_at)
+        yield RunContext(folder, settings, None, source.checkpoint if source else None, opened_at)
 
 
 def _changed(before: Settings, after: Settings) -> dict[str, list[Any]]:
@@ -115,14 +103,14 @@ def resumed_run(path: Path, overrides: Mapping[str, Any]) -> Iterator[RunContext
             raise UserError(
                 f"{path} has lost its checkpoints. --init_from can start from its best.npz."
             )
-        written = read_settings(folder.settings)
+        written = read_settings(folder.settings) if folder.settings.exists() else {}
         before = checkpoint.settings if checkpoint else Settings(**written)
         settings = Settings(**overlay(overlay(vars(before), written), parse_settings(overrides)))
         steps = checkpoint.steps if checkpoint else 0
         changes = _changed(before, settings)
         check_backend(settings.backend, settings.map)
         entry = {"steps": steps, "settings": changes, "versions": package_versions()}
-        if changes or entry["versions"] != record.get("versions"):
+        if changes or not written or entry["versions"] != record.get("versions"):
             history = [earlier for earlier in record.get("changes", []) if earlier != entry]
             folder.update_record(changes=[*history, entry])
             write_settings(folder.settings, settings)

@@ -1,4 +1,4 @@
-"""A run's folder: making one, finding one, locking it, and the files in it."""
+"""A run's folder: making one, locking it, and the files in it."""
 
 import contextlib
 import datetime
@@ -18,11 +18,13 @@ from common.storage import DamagedFile, Format, read_json, write_json
 from minigames.errors import UserError
 
 RUNS = Path("runs")
-RUN_FORMAT = Format("run", 1)
+RUN_FORMAT = Format("run", 2)
 SERIES_FILE = "series.json"  # Marks a folder that holds one run for each of several maps.
 _LOCK = ".lock"
 _KEPT_CHECKPOINTS, _KEPT_REPLAYS = 2, 20
 _PACKAGES = "sc2-a2c tensorflow tensorflow-cpu keras numpy numba gymnasium pysc2-evolved"
+
+_RECORD_TYPES = {"changes": list, "result": dict, "init_from": str, "versions": dict}
 
 log = logging.getLogger("sc2-a2c")
 
@@ -80,13 +82,31 @@ class RunFolder:
         self.best = path / "best.npz"
 
     def exists(self) -> bool:
-        return self.settings.is_file()
+        """Other programs have a settings.toml too, so that alone makes no run."""
+        if self.checkpoints() or (self.settings.is_file() and self.best.is_file()):
+            return True
+        try:
+            return self.settings.is_file() and bool(read_json(self.record, RUN_FORMAT))
+        except (DamagedFile, OSError):
+            return False
+        except UserError:  # A newer release's.
+            return True
 
     def last_active(self) -> float:
-        return max(path.stat().st_mtime for path in (self.settings, self.metrics) if path.exists())
+        files = (self.settings, self.metrics, *self.checkpoints()[:1])
+        return max(path.stat().st_mtime for path in files if path.exists())
 
     def read_record(self) -> dict[str, Any]:
-        return read_json(self.record, RUN_FORMAT) if self.record.exists() else {}
+        """Training needs nothing in it, so a damaged one is set aside. Call it with the lock."""
+        try:
+            record = read_json(self.record, RUN_FORMAT)
+        except FileNotFoundError:
+            return {}
+        except DamagedFile as error:
+            log.warning("%s Setting it aside, and starting a new one.", error)
+            self.record.replace(self.record.with_suffix(".damaged"))
+            return {}
+        return {k: v for k, v in record.items() if isinstance(v, _RECORD_TYPES.get(k, object))}
 
     def update_record(self, **entries: Any) -> None:
         write_json(self.record, RUN_FORMAT, self.read_record() | entries)
@@ -133,21 +153,3 @@ class RunFolder:
         if damaged:
             raise next(iter(damaged.values()))
         return None
-
-
-def runs_in(path: Path) -> list[RunFolder]:
-    """The run at `path`, or those one or two folders down. The most recently trained is first."""
-    if RunFolder(path).exists():
-        return [RunFolder(path)]
-    found = [*path.glob("*/settings.toml"), *path.glob("*/*/settings.toml")]
-    return sorted((RunFolder(f.parent) for f in found), key=RunFolder.last_active, reverse=True)
-
-
-def newest_training() -> Path:
-    """What `--resume` alone continues: a run, or a series of them."""
-    times = {path.parent: path.stat().st_mtime for path in RUNS.glob(f"*/{SERIES_FILE}")}
-    for run in reversed(runs_in(RUNS)):
-        times[run.path.parent if run.path.parent in times else run.path] = run.last_active()
-    if not times:
-        raise UserError(f"There is no run to resume in {RUNS.resolve()}. Name one with --run_dir.")
-    return max(times, key=times.__getitem__)

@@ -11,24 +11,26 @@ WINDOW = 100
 
 # Each mean over a report's interval: the sum that it divides, and the count that it divides by.
 _MEANS = {
-    "policy_loss": ("policy_loss", "policy_steps"),
-    "value_loss": ("value_loss", "policy_steps"),
-    "imitation_loss": ("imitation_loss", "teacher_steps"),
-    "entropy_base": ("entropy_base", "policy_steps"),
+    "policy_loss": ("policy_loss", "policy_loss_steps"),
+    "value_loss": ("value_loss", "value_steps"),
+    "imitation_loss": ("imitation_loss", "imitation_steps"),
+    "entropy_base": ("entropy_base", "policy_loss_steps"),
     "entropy_xy0": ("entropy_xy0", "used_xy0"),
     "entropy_xy1": ("entropy_xy1", "used_xy1"),
     "no_op_share": ("no_ops", "policy_steps"),
     "select_share": ("selects", "policy_steps"),
-    "gradient_norm": ("gradient_norm", "updates"),
+    "gradient_norm": ("gradient_norm", "gradient_steps"),
     "learning_rate": ("learning_rate", "updates"),
     "steps_per_second": ("steps", "seconds"),
+    "imitation_weight": ("imitation_weight", "updates"),
 }
-COLUMNS = (
-    *("steps", "seconds", "updates", "episodes", "crashes", "scripted_games"),
-    *(f"{behaviour}_{what}" for behaviour in BEHAVIOURS for what in ("steps", "episodes", "score")),
-    "validation_score",
-    *_MEANS,
+_TOTALS = ("steps", "seconds", "updates", "episodes", "crashes", "scripted_games")
+COUNTERS = (
+    *_TOTALS,
+    *(f"{b}_{what}" for b in BEHAVIOURS for what in ("steps", "episodes", "score")),
 )
+_DIAGNOSTICS = ("kl", *(f"{t}_gradient_norm" for t in ("policy", "value", "imitation", "entropy")))
+COLUMNS = (*COUNTERS, "validation_score", *_MEANS, "explained_variance", *_DIAGNOSTICS)
 
 Row = dict[str, float | None]
 
@@ -63,6 +65,7 @@ class Metrics:
     behaviour_episodes: dict[str, int] = dataclasses.field(default_factory=_zeros)
     windows: dict[str, list[int]] = dataclasses.field(default_factory=_no_scores)
     interval: dict[str, float] = dataclasses.field(default_factory=dict)  # Sums since the last row.
+    diagnostics: dict[str, float] = dataclasses.field(default_factory=dict)  # For the next row.
     reported_steps: int = 0
 
     @property
@@ -93,7 +96,7 @@ class Metrics:
 
     def take_row(self, validation_score: float | None) -> Row:
         """Ends the interval. What has not been measured yet is None, never zero."""
-        row: Row = {name: getattr(self, name) for name in COLUMNS[:6]}
+        row: Row = {name: getattr(self, name) for name in _TOTALS}
         for behaviour in BEHAVIOURS:
             row[f"{behaviour}_steps"] = self.behaviour_steps[behaviour]
             row[f"{behaviour}_episodes"] = self.behaviour_episodes[behaviour]
@@ -105,8 +108,21 @@ class Metrics:
                 if self.interval.get(count)
                 else None
             )
-        self.interval, self.reported_steps = {}, self.steps
+        row["explained_variance"] = _explained_variance(self.interval)
+        row |= {name: self.diagnostics.get(name) for name in _DIAGNOSTICS}
+        self.interval, self.diagnostics, self.reported_steps = {}, {}, self.steps
         return row
+
+
+def _explained_variance(sums: Mapping[str, float]) -> float | None:
+    """The share of the returns' variance that the values account for."""
+    if not sums.get("policy_steps"):
+        return None
+    errors, returns = (
+        sums[f"{name}_squared"] - sums[name] ** 2 / sums["policy_steps"]
+        for name in ("advantages", "returns")
+    )
+    return 1 - errors / returns if returns > 0 else None
 
 
 def add_sums(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from a2c.framework import Tensors, tf
 from a2c.networks.features.tokens import (
+    CENTRE,
     Axes,
     Tokens,
     Vector,
@@ -20,7 +21,6 @@ from minigames.records import MARINE_ESTIMATE, PLAYER, SEEN
 from minigames.spec.maps import Map
 from minigames.units import SHARD
 
-_CENTRE = Vector(16.0, 12.0)  # Of the playable area, in pixels.
 _REACH = 2.2  # Pixels: a marine that passes this near a shard very likely picks it up.
 
 
@@ -49,7 +49,7 @@ def _marine(estimate: tf.Tensor, shards: Vector) -> _Marine:
     context = [
         *(marine.selected, marine.stale, flag(marine.orders > 0), flag(marine.orders > 1)),
         *(busy / 10, near(busy, 2), near(busy, 5), near(leg, 2), near(leg, 5)),
-        *(tf.abs(part) / 8 for part in end.minus(_CENTRE)),
+        *(tf.abs(part) / 8 for part in end.minus(CENTRE)),
     ]
     return _Marine(at, first.minus(at).times(1 / leg), end, busy, passes, drifts, context)
 
@@ -94,7 +94,7 @@ def route_features(spec: Map, observation: Tensors) -> Tensors:
     waiting = present * (1 - covered[0]) * (1 - covered[1])
     mine = tf.sigmoid((other_distance + other.busy - distance - me.busy) / 3)
     middle, my_middle = shards.mean(waiting), shards.mean(waiting * mine)
-    axes = axes_toward(offsets, middle.minus(me.end).minus(me.end.minus(_CENTRE).times(0.05)))
+    axes = axes_toward(offsets, middle.minus(me.end).minus(me.end.minus(CENTRE).times(0.05)))
     tokens = [
         *(distance / 10, near(distance, 4), other_distance / 10, near(other_distance, 4)),
         *(*covered, waiting, mine, near(me.passes, 3), near(other.passes, 3)),
@@ -102,7 +102,7 @@ def route_features(spec: Map, observation: Tensors) -> Tensors:
         *axes.of(shards.minus(me.at), 10),
         *axes.of(me.heading, 1),
         *axes.of(other.end.minus(shards), 10),
-        *axes.of(_CENTRE.minus(shards), 10),
+        *axes.of(CENTRE.minus(shards), 10),
         *axes.of(middle.minus(shards), 10),
         *axes.of(my_middle.minus(shards), 10),
         *_crowding(offsets, axes, waiting, mine),

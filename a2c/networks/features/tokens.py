@@ -11,6 +11,7 @@ import numpy as np
 
 from a2c.framework import Tensors, tf
 from minigames.records import names_of
+from minigames.units import STATS
 
 
 class Vector(NamedTuple):
@@ -44,13 +45,17 @@ class Vector(NamedTuple):
 
 
 class Axes(NamedTuple):
-    """A token's own directions. Its bump's offset is given along them."""
+    """A token's own directions. It proposes an offset along them."""
 
     along: Vector
     across: Vector
 
     def of(self, vector: Vector, scale: float) -> list[tf.Tensor]:
         return [vector.dot(self.along) / scale, vector.dot(self.across) / scale]
+
+
+CENTRE = Vector(16.0, 12.0)  # Of the playable area under a locked camera, in pixels.
+UPRIGHT = Axes(Vector(1.0, 0.0), Vector(0.0, 1.0))
 
 
 def axes_toward(offset: Vector, side: Vector) -> Axes:
@@ -65,6 +70,16 @@ def columns(table: tf.Tensor, names: np.dtype) -> SimpleNamespace:
     """The named columns of a table [B, column] or [B, N, column], as floats [B] or [N, B]."""
     parts = tf.unstack(tf.transpose(tf.cast(table, tf.float32)))
     return SimpleNamespace(**dict(zip(names_of(names), parts, strict=True)))
+
+
+def stat(units: SimpleNamespace, name: str) -> tf.Tensor:
+    """One of the numbers of each unit's type."""
+    return tf.gather(STATS[name].astype(np.float32), tf.cast(units.kind, tf.int32))
+
+
+def least(values: tf.Tensor, among: tf.Tensor, ceiling: float) -> tf.Tensor:
+    """Over the first axis, where `among` is positive."""
+    return tf.reduce_min(tf.where(among > 0, tf.minimum(values, ceiling), ceiling), 0)
 
 
 def flag(condition: tf.Tensor) -> tf.Tensor:

@@ -1,20 +1,23 @@
-"""Features for the maps without tracked marines: tokens for units and patches of ground."""
+"""The `units` network's features on every map but shards: tokens for units and ground."""
 
 from types import SimpleNamespace
 
-import numpy as np
-
 from a2c.framework import Tensors, tf
 from a2c.networks.features.sectors import sector_tokens
+from a2c.networks.features.sites import site_tokens
 from a2c.networks.features.tokens import (
+    CENTRE,
+    UPRIGHT,
     Axes,
     Tokens,
     Vector,
     axes_toward,
     columns,
     flag,
+    least,
     near,
     pack,
+    stat,
 )
 from minigames.records import LAST_ORDER, PLAYER, SEEN
 from minigames.spec.maps import Map
@@ -22,29 +25,19 @@ from minigames.units import ENEMY, MARINE, OWN, SCV, STATS
 
 _MOST_UNITS = 24  # The list puts buildings, resources and enemies first, and those matter most.
 _MOST_IN_FOG = 4
-_CENTRE = Vector(16.0, 12.0)
-_UPRIGHT = Axes(Vector(1.0, 0.0), Vector(0.0, 1.0))
-
-
-def _stat(units: SimpleNamespace, name: str) -> tf.Tensor:
-    return tf.gather(STATS[name].astype(np.float32), tf.cast(units.kind, tf.int32))
-
-
-def _least(values: tf.Tensor, among: tf.Tensor, ceiling: float) -> tf.Tensor:
-    return tf.reduce_min(tf.where(among > 0, tf.minimum(values, ceiling), ceiling), 0)
 
 
 def _fighting(units: SimpleNamespace, at: Vector, axes: Axes) -> list[tf.Tensor]:
     """How each unit stands toward the other side, and among its own."""
-    alliance, present = _stat(units, "alliance"), flag(units.kind > 0)
+    alliance, present = stat(units, "alliance"), flag(units.kind > 0)
     own, hostile = flag(alliance == OWN), flag(alliance == ENEMY)
     apart = Vector(at.x[:, None], at.y[:, None]).minus(at)
     opposed = own[:, None] * hostile + hostile[:, None] * own
     squared = apart.dot(apart)
-    least = _least(squared, opposed, 400)
-    gap = tf.sqrt(least)
+    closest = least(squared, opposed, 400)
+    gap = tf.sqrt(closest)
     # The foes in range that have nobody nearer, and so are likely to aim at this unit.
-    facing = tf.reduce_sum(opposed * flag(squared < tf.minimum(least[:, None], 44) + 0.5), 0)
+    facing = tf.reduce_sum(opposed * flag(squared < tf.minimum(closest[:, None], 44) + 0.5), 0)
     kin = flag(units.kind[:, None] == units.kind) * present[:, None]
     features = [
         gap / 10,
@@ -59,7 +52,7 @@ def _fighting(units: SimpleNamespace, at: Vector, axes: Axes) -> list[tf.Tensor]
         units.cooldown / 14,
     ]
     for quantity, scale in ((gap, 1), (units.health, 8), (at.y, 1), (-at.y, 1)):
-        features.append(near(quantity - _least(quantity[:, None] + 0 * kin, kin, 1e4), scale))
+        features.append(near(quantity - least(quantity[:, None] + 0 * kin, kin, 1e4), scale))
     for side in (own, hostile):
         offset = at.mean(side).minus(at)
         features += [*axes.of(offset, 10), offset.length() / 10]
@@ -68,14 +61,14 @@ def _fighting(units: SimpleNamespace, at: Vector, axes: Axes) -> list[tf.Tensor]
 
 def _battle(units: SimpleNamespace) -> list[tf.Tensor]:
     """Each side's strength, and what the marines are doing."""
-    own, hostile = (flag(_stat(units, "alliance") == side) for side in (OWN, ENEMY))
+    own, hostile = (flag(stat(units, "alliance") == side) for side in (OWN, ENEMY))
     at, marines = Vector(units.x, units.y), tf.reduce_sum(own, 0) + 1e-6
     apart = at.mean(own).minus(at.mean(hostile)).length()
     shares = (units.selected, flag(units.orders == 0), flag(units.cooldown > 0))
     return [
         *(tf.reduce_sum(side * units.health, 0) / 300 - 1 for side in (own, hostile)),
         *(2 * tf.reduce_sum(own * share, 0) / marines for share in shares),
-        *(near(_least(units.health, hostile, 200), 30), apart / 8 - 1, near(apart, 8)),
+        *(near(least(units.health, hostile, 200), 30), apart / 8 - 1, near(apart, 8)),
         *(tf.sigmoid(marines - size) for size in (6.5, 9.5, 12.5, 15.5)),
         tf.reduce_sum(hostile, 0) / 2 - 2,
     ]
@@ -88,14 +81,14 @@ def _has_enemies(spec: Map) -> bool:
 def _unit_tokens(spec: Map, units: SimpleNamespace, ordered: Vector) -> Tokens:
     present, at = flag(units.kind > 0), Vector(units.x + 0.5, units.y + 0.5)
     from_selection = at.minus(at.mean(units.selected + 1e-3 * flag(units.kind == MARINE)))
-    own = _stat(units, "alliance") == OWN
+    own = stat(units, "alliance") == OWN
     others = at.mean(flag(own)).unless(own, at.mean(present * flag(~own)))
-    axes = axes_toward(at.minus(others), _CENTRE.minus(at)) if _has_enemies(spec) else _UPRIGHT
+    axes = axes_toward(at.minus(others), CENTRE.minus(at)) if _has_enemies(spec) else UPRIGHT
     features = [
         *(flag(units.kind == kind) for kind in spec.kinds),
-        *(units.selected, flag(units.orders > 0), units.health / (_stat(units, "health") + 1e-6)),
+        *(units.selected, flag(units.orders > 0), units.health / (stat(units, "health") + 1e-6)),
         *(from_selection.length() / 10, near(from_selection.length(), 4)),
-        *axes.of(_CENTRE.minus(at), 10),
+        *axes.of(CENTRE.minus(at), 10),
     ]
     if SCV in spec.kinds:
         features += [flag(units.progress < 100), units.harvesters / 16, flag(units.harvesters < 3)]
@@ -104,21 +97,6 @@ def _unit_tokens(spec: Map, units: SimpleNamespace, ordered: Vector) -> Tokens:
         features.append(near(at.minus(ordered).length(), 1))
     aims_xy1 = not (spec.fog or SCV in spec.kinds)
     return Tokens(features, (present, present * aims_xy1), at, axes)
-
-
-def _site_tokens(units: SimpleNamespace) -> Tokens:
-    """A grid of places to build, three world units apart, and the room at each."""
-    x, y = (grid.reshape(-1, 1).astype(np.float32) for grid in np.mgrid[11.5:32:4, 2.7:24:4])
-    width = _stat(units, "width")[:, None]
-    reach = tf.maximum(tf.abs(units.x[:, None] + 0.5 - x), tf.abs(units.y[:, None] + 0.5 - y))
-    room = _least(reach - width * (2 / 3), width + 0 * reach, 8)
-    features = [
-        room / 4,
-        *(tf.sigmoid(3 * (room - needed)) for needed in (1, 1.8, 3)),
-        x / 16 - 1,
-        y / 12 - 1,
-    ]
-    return Tokens(features, (tf.zeros_like(room), tf.ones_like(room)), Vector(x, y), _UPRIGHT)
 
 
 def _context(spec: Map, observation: Tensors, units: SimpleNamespace) -> list[tf.Tensor]:
@@ -185,5 +163,5 @@ def unit_features(spec: Map, observation: Tensors) -> Tensors:
         sectors, more = sector_tokens(observation, ordered)
         groups, context = [*groups, sectors], context + more
     elif SCV in spec.kinds:
-        groups.append(_site_tokens(listed))
+        groups.append(site_tokens(listed))
     return pack(groups, context)

@@ -1,0 +1,82 @@
+"""The loss that every algorithm shares, as a pure function of N steps.
+
+docs/learning.md has it as an equation. Everything is a sum over steps, so workers' results add up.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from a2c.acting.rollout import Array, Steps
+from a2c.distributions import entropy
+from a2c.framework import Tensors, tf
+from a2c.networks.base import Heads
+
+# (log-probabilities now, those when acting, normalised advantages), each [N], to a loss [N].
+PolicyLoss: TypeAlias = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
+
+
+class Coefficients(NamedTuple):
+    """The weight of each term, and statistics of the whole batch that normalise them."""
+
+    policy: Array
+    value: Array
+    imitation: Array
+    entropy: Array
+    advantage_mean: Array = 0.0
+    advantage_deviation: Array = 1.0
+    value_deviation: Array = 1.0
+
+
+def joint(log_probs: tf.Tensor, used: tf.Tensor) -> tf.Tensor:
+    """[N] from each part's log-probability [N, 3]. Only the targets that were read count."""
+    return log_probs[:, 0] + tf.reduce_sum(log_probs[:, 1:] * used, 1)
+
+
+def value_loss(heads: Heads, steps: Steps) -> tuple[tf.Tensor, tf.Tensor]:
+    """Half the squared error, and its number of steps. Scripted ones need a `script_value`."""
+    value, mask = heads.value, steps.policy_mask
+    if heads.script_value is not None:
+        value = tf.where(steps.script_mask > 0, heads.script_value, value)
+        mask += steps.script_mask
+    return tf.reduce_sum(mask * tf.square(value - steps.returns)) / 2, tf.reduce_sum(mask)
+
+
+def imitation_loss(heads: Heads, steps: Steps, log_probs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Minus the log-probability of the script's actions, and their number."""
+    mask = steps.script_mask
+    if steps.labels.shape[-1]:
+        log_probs = joint(heads.log_probs(steps.labels), steps.labels_used)
+        mask += steps.policy_mask
+    return -tf.reduce_sum(mask * log_probs), tf.reduce_sum(mask)
+
+
+def total_loss(
+    heads: Heads, steps: Steps, policy_loss: PolicyLoss, weights: Coefficients
+) -> tuple[tf.Tensor, Tensors]:
+    """The loss, and its named parts. Scripted steps are off-policy, so get no policy gradient."""
+    tf.debugging.assert_shapes(
+        [(steps.actions, ("N", 3)), (steps.used, ("N", 2)), (heads.value, ("N",))]
+    )
+    chosen, parts = steps.policy_mask, heads.log_probs(steps.actions)
+    log_probs = joint(parts, steps.used)
+    advantages = (steps.advantages - weights.advantage_mean) / weights.advantage_deviation
+    # Masked before any exp, since a scripted step's ratio can overflow.
+    now, before = chosen * log_probs, chosen * steps.log_probs
+    base_entropy = entropy(heads.base_logits)
+    target_entropy = heads.targets_for(steps.actions[:, 0]).entropy() * steps.used
+    sums = {
+        "policy_loss": tf.reduce_sum(chosen * policy_loss(now, before, advantages)),
+        "kl": tf.reduce_sum(tf.math.expm1(tf.minimum(now - before, 20)) - (now - before)),
+        "policy_loss_steps": tf.reduce_sum(chosen),
+        "entropy_base": tf.reduce_sum(chosen * base_entropy),
+    }
+    sums["value_loss"], sums["value_steps"] = value_loss(heads, steps)
+    sums["imitation_loss"], sums["imitation_steps"] = imitation_loss(heads, steps, log_probs)
+    bonus = sums["entropy_base"] + tf.reduce_sum(chosen[:, None] * target_entropy)
+    loss = (
+        weights.policy * sums["policy_loss"]
+        + weights.value * sums["value_loss"] / weights.value_deviation**2
+        + weights.imitation * sums["imitation_loss"]
+        - weights.entropy * bonus
+    )
+    return loss, sums

@@ -1,0 +1,28 @@
+"""Features for the economy maps: a token for each of a grid of places to build."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from a2c.framework import tf
+from a2c.networks.features.tokens import UPRIGHT, Tokens, Vector, least, stat
+
+_COLUMNS, _ROWS = np.arange(11.5, 32, 4), np.arange(2.7, 24, 4)  # Three world units apart.
+
+
+def site_tokens(units: SimpleNamespace, named: bool = False) -> Tokens:
+    """The room at each site. If `named`, its row and column too, so a network can learn each."""
+    grids = np.meshgrid(_COLUMNS, _ROWS, indexing="ij")
+    x, y = (grid.reshape(-1, 1).astype(np.float32) for grid in grids)
+    width = stat(units, "width")[:, None]
+    reach = tf.maximum(tf.abs(units.x[:, None] + 0.5 - x), tf.abs(units.y[:, None] + 0.5 - y))
+    room = least(reach - width * (2 / 3), width + 0 * reach, 8)
+    features = [
+        room / 4,
+        *(tf.sigmoid(3 * (room - needed)) for needed in (1, 1.8, 3)),
+        x / 16 - 1,
+        y / 12 - 1,
+    ]
+    if named:
+        features += [np.float32(grid == line) for grid in (x, y) for line in np.unique(grid)]
+    return Tokens(features, (tf.zeros_like(room), tf.ones_like(room)), Vector(x, y), UPRIGHT)

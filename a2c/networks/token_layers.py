@@ -1,0 +1,55 @@
+"""What the unit-list networks share. Tokens are [B, N, F]; `pack` lays out their geometry."""
+
+import math
+
+from a2c.distributions import EXCLUDED, LogisticMixture
+from a2c.framework import Tensors, keras, tf
+from minigames.spec.action_tables import SHARD_ACTIONS_SWAPPED
+from minigames.spec.maps import Map
+
+_NARROWEST, _WIDEST = math.log(0.08), math.log(6.0)  # A logistic's scale, in pixels.
+
+
+def table_inputs(spec: Map) -> tuple[str, ...]:
+    if spec.tracks_marines:
+        return ("units", "player", "marines")
+    under_fog = ("minimap", "leads") if spec.fog else ()
+    return ("units", "player", "last_order", "selects", "available", *under_fog)
+
+
+def per_token(layer: keras.Layer, tokens: tf.Tensor) -> tf.Tensor:
+    """Applies a dense layer to every token, as one matrix product."""
+    flat = layer(tf.reshape(tokens, [-1, tokens.shape[2]]))
+    return tf.reshape(flat, [-1, tokens.shape[1], flat.shape[1]])
+
+
+def presence(features: Tensors) -> tf.Tensor:
+    """[B, N]: 1 for the tokens that stand for something."""
+    return tf.reduce_max(features["geometry"][:, :2], 1)
+
+
+def pool(features: Tensors, tokens: tf.Tensor) -> tf.Tensor:
+    """Between a sum and a mean, so that it tells both how many and what kind."""
+    present = presence(features)
+    weights = present * tf.math.rsqrt(tf.reduce_sum(present, 1, keepdims=True) + 1) / 2
+    return tf.reduce_sum(tokens * weights[..., None], 1)
+
+
+def unswap(features: Tensors, base_logits: tf.Tensor) -> tf.Tensor:
+    """Route features put the selected marine first, so its logits may be the other's."""
+    if "swapped" not in features:
+        return base_logits
+    exchanged = tf.gather(base_logits, SHARD_ACTIONS_SWAPPED, axis=1)
+    return tf.where(features["swapped"][:, None], exchanged, base_logits)
+
+
+def mixture(geometry: tf.Tensor, proposals: tf.Tensor, offset_scale: float) -> LogisticMixture:
+    """From each token's weight, offset along and across its own axes, and width [B, 2, 4, N]."""
+    x, y, along_x, along_y, across_x, across_y = tf.unstack(geometry[:, None, 2:], axis=2)
+    logits, along, across, width = tf.unstack(proposals, axis=2)
+    return LogisticMixture(
+        logits=tf.where(geometry[:, :2] > 0, 2 * logits, EXCLUDED),
+        x=x + offset_scale * (along * along_x + across * across_x),
+        y=y + offset_scale * (along * along_y + across * across_y),
+        log_scale=_NARROWEST + (_WIDEST - _NARROWEST) * tf.sigmoid(width),
+    )

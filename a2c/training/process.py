@@ -1,0 +1,29 @@
+"""Process-wide tuning. Only training applies it, so importing a2c changes nothing."""
+
+import contextlib
+import ctypes
+import platform
+
+import psutil
+
+from a2c.framework import tf
+
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
+
+
+def usable_cores() -> int:
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+
+
+def tune_process(threads: int) -> None:
+    """`threads` is the number of workers that call TensorFlow at once."""
+    if platform.libc_ver()[0] == "glibc":
+        # By default each update's buffers go back to the system and are faulted in again, which
+        # nearly halves FullyConv's speed.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**28)
+        libc.mallopt(_M_TOP_PAD, 2**26)
+    with contextlib.suppress(RuntimeError):  # Too late, if this process has used TensorFlow.
+        tf.config.threading.set_intra_op_parallelism_threads(max(usable_cores() // threads, 1))
