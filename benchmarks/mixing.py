@@ -64,7 +64,7 @@ def main() -> None:
                     1,
                     "--validation_episodes",
                     1,
-                ),  # So the last weights are scored.
+                ),  # The last weights count.
                 *("--eval_episodes", _episodes(name), *_flags(name, arm)),
             )
             for name, arm in cases

@@ -1,12 +1,13 @@
 """Scores and times of train.py, from its start, by map and seed. Other flags go to train.py."""
 
 import argparse
-import math
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from benchmarks.plots import add_map_axes
 from benchmarks.runs import Run, folder_for_runs, train
+from benchmarks.scores import with_interval
 from benchmarks.tables import header, row
 from minigames.spec.maps import MAPS, find_maps
 
@@ -20,20 +21,15 @@ def _disk(folder: Path) -> int:
 
 
 def plot(path: Path, runs: dict[str, dict[int, Run]]) -> None:
-    across = min(len(runs), 4)
-    down = math.ceil(len(runs) / across)
-    figure = Figure(figsize=(3 * across, 2.7 * down), layout="constrained")
-    for place, (name, by_seed) in enumerate(runs.items(), 1):
-        axes = figure.add_subplot(down, across, place)
-        for seed, run in by_seed.items():
+    figure = Figure(layout="constrained")
+    for name, axes in add_map_axes(figure, list(runs)).items():
+        for seed, run in runs[name].items():
             (line,) = axes.plot(*run.curve("a2c_score"), linewidth=1, alpha=0.6)
             validations = run.curve("validation_score")
             axes.plot(*validations, ".", color=line.get_color(), label=f"seed {seed}")
         best = MAPS[name].published.grandmaster
         axes.axhline(best, color="grey", linestyle="--", linewidth=1, label="GrandMaster, real")
-        axes.set_title(name, fontsize="medium")
-        axes.set(xlabel="seconds", xlim=(0, None), ylim=(0, None))
-        axes.spines[["top", "right"]].set_visible(False)
+        axes.set(xlim=(0, None), ylim=(0, None))
         axes.legend(frameon=False, fontsize="x-small", loc="lower right")
     figure.suptitle("Simulated scores. Lines: the learner's last 100 episodes. Dots: validations.")
     figure.savefig(path, dpi=90)
@@ -63,7 +59,7 @@ def main() -> None:
                     cold=flags.cold,
                 )
                 row(
-                    *(name, seed, f"{run.result['score']:,.1f}", f"{run.seconds:.0f} s"),
+                    *(name, seed, with_interval(run.result["evaluation"]), f"{run.seconds:.0f} s"),
                     *(*map(run.time_to, flags.marks), f"{run.speed:,.0f}"),
                     f"{max(run.memory[: len(run.memory) // 3]):.0f} MB",
                     *(f"{max(run.memory):.0f} MB", f"{_disk(run.folder) / 2**20:.1f} MB"),

@@ -176,7 +176,9 @@ def test_imitation_anneals_to_nothing_and_the_critic_goes_first():
     settings = Settings(handover=0.5, imitation_weight=16, critic_warmup=3, lr=0.01)
     rates = [schedule.rates(settings, Stage(), f, n) for f, n in ((0, 2), (0.25, 99), (0.5, 199))]
     assert [(r.policy, r.imitation) for r in rates] == [(0, 16), (1, 1), (1, 0)]
-    assert [r.learning for r in rates] == pytest.approx([0.003, 0.0075, 0.005])
+    assert [r.learning for r in rates] == pytest.approx(
+        [0.003 / (1 + 2 / 300) ** 0.5, 0.0075 / 1.33**0.5, 0.005 / (1 + 199 / 300) ** 0.5]
+    )
 
 
 @pytest.mark.parametrize(
@@ -185,10 +187,10 @@ def test_imitation_anneals_to_nothing_and_the_critic_goes_first():
 )
 def test_only_a_short_run_goes_back_up_the_schedule_when_extended(done, budget, share, taught):
     before, after = Settings(timesteps=done), Settings(timesteps=budget)
-    metrics = Metrics(updates=500, behaviour_steps={"a2c": int(done), "script": 0})
+    metrics = Metrics(updates=880, behaviour_steps={"a2c": int(done), "script": 0})
     stage = schedule.resumed_stage(Stage(), before, after, metrics, 0)
-    rates = schedule.rates(after, stage, done / budget, 520)
-    assert rates.learning == pytest.approx(share * after.lr, rel=0.01)
+    rates = schedule.rates(after, stage, done / budget, 900)
+    assert rates.learning == pytest.approx(share * after.lr / 2, rel=0.01)
     assert (rates.imitation > 0) == taught
 
 

@@ -131,7 +131,7 @@ class AttentionNetwork(Network):
         return PointerMixture(nearby, 2 * chosen[:, :, 4] - 1, (SIZE * row + column)[:, None])
 
     def _values(self, features: Tensors, whole: tf.Tensor) -> tf.Tensor:
-        """[B, 2], for the policy and the script. It reads the tokens and the policy's last layer."""
+        """[B, 2], for the policy and the script. It reads the tokens and the policy's head."""
         own = pool(features, per_token(self.critic_embed, features["tokens"]))
         signal = tf.concat([own, whole, features["context"]], 1)
         for layer in self.critic:

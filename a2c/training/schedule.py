@@ -12,6 +12,7 @@ from common.runs.metrics import Metrics
 
 _LOWEST_RATE = 0.03  # As a share of the stage's first.
 _RAMP_UPDATES = 10  # The optimiser's first steps rest on few gradients.
+_EARLY_UPDATES = 300  # After these, noise limits the score, so the rate falls as a square root.
 _SCRIPTED_SHARE = 0.5  # Of the hand-over, by which the script's own games have left.
 _ANNEALING_POWER = 4  # Imitation outweighs the policy gradient until its weight is very small.
 _TRAINED_SHARE = 0.25  # Of a default run's steps. Weights with fewer still have use for the script.
@@ -83,13 +84,13 @@ def resumed_stage(
 def rates(settings: Settings, stage: Stage, fraction: float, updates: int) -> Rates:
     first = settings.lr * max(1 - stage.course, settings.finetune_rate)
     ramp = min((updates - stage.updates + 1) / _RAMP_UPDATES, 1)
-    learning = first * ramp * max(1 - stage.progress(fraction), _LOWEST_RATE)
-    warm = updates >= settings.critic_warmup
+    fall = max(1 - stage.progress(fraction), _LOWEST_RATE) / math.sqrt(1 + updates / _EARLY_UPDATES)
+    course, warm = stage.course_at(fraction), updates >= settings.critic_warmup
     return Rates(
-        learning=learning,
+        learning=first * ramp * fall,
         policy=settings.policy_weight * warm,
-        imitation=settings.imitation_weight * _imitation_share(settings, stage.course_at(fraction)),
-        entropy=settings.entropy_weight * warm,
+        imitation=settings.imitation_weight * _imitation_share(settings, course),
+        entropy=settings.entropy_weight * warm * (1 - course),
     )
 
 
