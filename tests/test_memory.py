@@ -9,6 +9,7 @@ import pytest
 from a2c.acting.policy import Policy
 from a2c.acting.rollout import Rollout, Steps
 from a2c.acting.runner import Runner
+from a2c.algorithms.catalogue import build_algorithm
 from a2c.algorithms.losses import Coefficients
 from a2c.algorithms.returns import lambda_returns
 from a2c.distributions import Grids
@@ -16,7 +17,7 @@ from a2c.export import export
 from a2c.framework import tf
 from a2c.networks.base import SUMMARY_SIZE, Heads, Network, build_network
 from a2c.training.gradients import GradientFunction
-from a2c.training.learner import Learner, build_algorithm
+from a2c.training.learner import Learner
 from a2c.training.schedule import Rates, Teaching
 from common.config.settings import Settings
 from common.runs.checkpoint import Checkpoint
@@ -104,7 +105,7 @@ def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
     )
     network = build_network(settings)
     learner, policy, paid = Learner(settings, network), Policy(network, games), []
-    gradient = GradientFunction(network, build_algorithm(settings).policy_loss)
+    gradient = GradientFunction(network, build_algorithm(settings))
     starts = np.arange(4)[:, None].repeat(games, 1) == 0
     for update in range(120):
         policy.begin(starts[0], update * games + np.arange(games))

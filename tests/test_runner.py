@@ -9,6 +9,7 @@ from a2c.acting.pool import ThreadPool
 from a2c.acting.rollout import Minibatch
 from a2c.acting.runner import Runner
 from a2c.acting.worker import Worker
+from a2c.algorithms.catalogue import build_algorithm
 from a2c.algorithms.losses import Coefficients
 from a2c.framework import tf
 from a2c.networks.base import build_network
@@ -16,7 +17,7 @@ from a2c.networks.features.entities import entity_features, unit_slots
 from a2c.networks.weights import values_of
 from a2c.training import schedule
 from a2c.training.gradients import GradientFunction
-from a2c.training.learner import Learner, build_algorithm
+from a2c.training.learner import Learner
 from a2c.training.schedule import Rates, Stage, Teaching
 from common.config.settings import Settings
 from common.runs.metrics import Episode, Metrics
@@ -115,7 +116,7 @@ def worker_and_learner(**changes):
     settings = Settings(**TINY | dict(algo="a2c", lr=3e-3) | changes)
     network = build_network(settings)
     network.use_xla = False  # Here compiling would take far longer than running.
-    gradient = GradientFunction(network, build_algorithm(settings).policy_loss)
+    gradient = GradientFunction(network, build_algorithm(settings))
     worker = Worker(settings, gradient, np.arange(settings.games))
     worker.runner.start({}, 2)
     return worker, Learner(settings, network), network

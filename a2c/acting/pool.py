@@ -10,10 +10,10 @@ import numpy as np
 from a2c.acting.rollout import Minibatch
 from a2c.acting.tally import Tally, add_tallies
 from a2c.acting.worker import Worker
+from a2c.algorithms.catalogue import build_algorithm
 from a2c.algorithms.losses import Coefficients
 from a2c.networks.base import Network
 from a2c.training.gradients import Gradient, GradientFunction, add_gradients
-from a2c.training.learner import build_algorithm
 from a2c.training.process import usable_cores
 from a2c.training.schedule import Teaching
 from common.config.settings import Settings
@@ -63,7 +63,7 @@ class ThreadPool:
 
     def __init__(self, settings: Settings, network: Network) -> None:
         threads = min(settings.threads, usable_cores())  # More would only wait for each other.
-        gradient = GradientFunction(network, build_algorithm(settings).policy_loss)
+        gradient = GradientFunction(network, build_algorithm(settings))
         turns = math.ceil(settings.games / threads / BACKENDS[settings.backend].games_per_worker)
         self._shares = share_out(settings.games, threads * turns)
         self.workers = [Worker(settings, gradient, numbers) for numbers in self._shares]

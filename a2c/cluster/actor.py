@@ -41,17 +41,17 @@ class Actor:
     ) -> tuple[str, str | None]:
         """Returns the backend's label and the game's version."""
         from a2c.acting.worker import Worker
+        from a2c.algorithms.catalogue import build_algorithm
         from a2c.networks.base import build_network
         from a2c.networks.weights import FlatWeights
         from a2c.training.gradients import GradientFunction
-        from a2c.training.learner import build_algorithm
         from a2c.training.process import tune_process, usable_cores
 
         if not self._workers:
             tune_process(usable_cores())  # It has one core.
             network = build_network(self._settings)
             self._weights = FlatWeights(network)
-            self._gradient = GradientFunction(network, build_algorithm(self._settings).policy_loss)
+            self._gradient = GradientFunction(network, build_algorithm(self._settings))
         if (self._gradient.network.features_version, rules_version()) != versions:
             raise UserError("A machine in the cluster has another release of sc2-a2c.")
         worker = self._workers[share] = Worker(self._settings, self._gradient, numbers)

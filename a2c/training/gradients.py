@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from a2c.acting.rollout import Rollout, pieces
-from a2c.algorithms.losses import Coefficients, PolicyLoss, total_loss
+from a2c.algorithms.catalogue import Algorithm
+from a2c.algorithms.losses import Coefficients, total_loss
 from a2c.framework import Tensors, compile_for, tf
 from a2c.networks.base import Network
 from common.runs.metrics import add_sums
@@ -38,15 +39,17 @@ def add_gradients(parts: Sequence[Gradient]) -> Gradient:
 class GradientFunction:
     """Threads may share one."""
 
-    def __init__(self, network: Network, policy_loss: PolicyLoss) -> None:
-        self.network, self._policy_loss = network, policy_loss
+    def __init__(self, network: Network, algorithm: Algorithm) -> None:
+        self.network, self._policy_loss = network, algorithm.policy_loss
+        self._minibatches = algorithm.minibatches(0)[0].total
         self._compiled: dict[tuple[int, ...], Callable[..., Any]] = {}
         self._lock = threading.Lock()
 
     def __call__(self, rollout: Rollout, chosen: np.ndarray, weights: Coefficients) -> Gradient:
         """`chosen` [T, B] marks the steps. With memory, it must take or leave whole games."""
         coefficients, total = np.array(weights, np.float32), None
-        for piece in pieces(rollout, chosen, _PIECE_STEPS):
+        steps = min(_PIECE_STEPS, math.ceil(chosen.size / self._minibatches))
+        for piece in pieces(rollout, chosen, steps):
             flat, sums = self._compile(piece)(piece, coefficients)
             part = Gradient(flat, 0, {name: float(value) for name, value in sums.items()})
             total = add_gradients([total, part]) if total else part

@@ -1,22 +1,21 @@
 """One update: for each of the algorithm's minibatches, a gradient and a step of the optimiser."""
 
 import math
-import pkgutil
 from collections.abc import Callable, Mapping
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import threadpoolctl
 
 from a2c.acting.rollout import Minibatch
-from a2c.algorithms.losses import Coefficients, PolicyLoss
+from a2c.algorithms.catalogue import build_algorithm
+from a2c.algorithms.losses import Coefficients
 from a2c.algorithms.normalisation import moments
 from a2c.algorithms.optimiser import Optimiser
 from a2c.networks.base import Network
 from a2c.networks.weights import FlatWeights
 from a2c.training.gradients import Gradient
 from a2c.training.schedule import Rates
-from common.config.defaults import ALGORITHMS
 from common.config.settings import Settings
 from common.runs.metrics import add_sums
 from minigames.errors import UserError
@@ -28,21 +27,8 @@ _DIAGNOSTIC_STEPS = 512
 GradientSource: TypeAlias = Callable[[Minibatch, Coefficients], Gradient]
 
 
-class Algorithm(Protocol):
-    """All that differs between algorithms. Each is made from the settings."""
-
-    policy_loss: PolicyLoss
-
-    def minibatches(self, update: int) -> list[Minibatch]:
-        """The parts of a rollout to take steps on, in order."""
-
-
 class Diverged(UserError):
     """The weights are past saving."""
-
-
-def build_algorithm(settings: Settings) -> Algorithm:
-    return pkgutil.resolve_name(ALGORITHMS[settings.algo])(settings)
 
 
 class Learner:

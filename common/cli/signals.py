@@ -65,7 +65,7 @@ class StopSignals:
         while True:
             before = time.process_time()
             time.sleep(_IDLE_SECONDS)
-            if time.process_time() - before < 0.1 * _IDLE_SECONDS:
+            if time.process_time() - before < 0.02 * _IDLE_SECONDS:
                 break
             if not said:
                 _say("Saving when this update ends. Ctrl-C again to save and stop without it.")

@@ -69,6 +69,7 @@ _LONG_CREDIT = dict(
 _ECONOMY = _LONG_CREDIT | dict(
     num_agents=48,
     num_scripts=16,
+    minibatches=8,
     gamma=0.998,
     gae_lambda=0.95,
     handover=1.0,
