@@ -33,7 +33,8 @@ def curve(run_dir):
 
 def tensorboard_steps(run_dir):
     (path,) = RunFolder(run_dir).tensorboard.iterdir()
-    return [event.step for event in LegacyEventFileLoader(str(path)).Load() if event.summary.value]
+    events = LegacyEventFileLoader(str(path)).Load()
+    return [e.step for e in events for value in e.summary.value if value.tag == "count/updates"]
 
 
 @pytest.mark.parametrize("scripts", [32, 0], ids=["mixed", "alone"])

@@ -48,7 +48,7 @@ _GENERAL: dict[str, Any] = dict(
     report_steps=50_000,
     validations=6,
     validation_episodes=128,
-    eval_episodes=200,
+    eval_episodes=1000,
 )
 
 # On these maps a decision pays off much later, so rollouts are long.
@@ -66,23 +66,26 @@ _LONG_CREDIT = dict(
     entropy_weight=0.005,
     timesteps=1_500_000,
 )
-_ECONOMY = _LONG_CREDIT | dict(
-    num_agents=48,
-    num_scripts=16,
-    minibatches=8,
-    gamma=0.998,
-    gae_lambda=0.95,
-    handover=1.0,
-    imitation_weight=100.0,
-    validation_episodes=32,
-    validations=4,
-    eval_episodes=100,
-    timesteps=1_500_000,
+# Here the policy gradient has little to add to the script, so imitation lasts the whole run.
+_CLOSE_TO_SCRIPT = dict(gamma=0.998, gae_lambda=0.95, handover=1.0, imitation_weight=100.0)
+_ECONOMY = (
+    _LONG_CREDIT
+    | _CLOSE_TO_SCRIPT
+    | dict(
+        num_agents=48,
+        num_scripts=16,
+        minibatches=8,
+        validation_episodes=32,
+        eval_episodes=100,
+        validations=2,
+        timesteps=1_000_000,
+    )
 )
 
 _BY_MAP: dict[str, dict[str, Any]] = {
     "MoveToBeacon": dict(
         timesteps=1_000_000,
+        lr=1e-2,
         handover=1.0,
         imitation_weight=20.0,
         nsteps=8,
@@ -91,7 +94,7 @@ _BY_MAP: dict[str, dict[str, Any]] = {
         validations=3,
         validation_episodes=512,  # Checkpoints differ by tenths of a point.
     ),
-    "FindAndDefeatZerglings": _LONG_CREDIT,
+    "FindAndDefeatZerglings": _LONG_CREDIT | _CLOSE_TO_SCRIPT | dict(timesteps=1_000_000),
     "DefeatRoaches": _LONG_CREDIT,
     "DefeatZerglingsAndBanelings": _LONG_CREDIT,
     "CollectMineralsAndGas": _ECONOMY,
@@ -111,6 +114,7 @@ _BY_POLICY: dict[str, dict[str, Any]] = {
         report_steps=10_000,
         validations=3,
         validation_episodes=32,
+        eval_episodes=100,
     ),
 }
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from a2c.framework import Tensors, tf
-from a2c.networks.features.sectors import sector_tokens
+from a2c.networks.features.sectors import army_token, sector_tokens
 from a2c.networks.features.sites import site_tokens
 from a2c.networks.features.tokens import (
     CENTRE,
@@ -228,9 +228,10 @@ def entity_features(spec: Map, observation: Tensors, step_mul: int) -> Tensors:
     groups = [tokens]
     context += _census(spec, units) + _situation(spec, observation, step_mul)
     if spec.fog:
-        sectors, more = sector_tokens(observation, ordered)
-        groups.append(sectors)
-        context += more
+        for on_minimap in (army_token, sector_tokens):
+            group, more = on_minimap(observation, ordered)
+            groups.append(group)
+            context += more
     elif u.SCV in spec.kinds:
         groups.append(site_tokens(columns(observation["units"], SEEN), named=True))
     return pack(groups, context)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from a2c.framework import Tensors, tf
-from a2c.networks.features.tokens import Tokens, Vector, axes_toward, flag, near
+from a2c.networks.features.tokens import Tokens, Vector, axes_toward, columns, flag, near
 from minigames.control.leads import RELATIVE, SIGHTED, TOP, UNSEARCHED
-from minigames.records import SIZE
+from minigames.records import PLAYER, SIZE
+from minigames.spec.geometry import MAP_SIZE
 from minigames.units import OWN
 
 _SIDE, _LEFT, _ACROSS, _DOWN = 4, 4, 6, 4  # These squares cover the playable area.
@@ -19,17 +20,38 @@ def _cut(images: tf.Tensor) -> tf.Tensor:
     return tf.reshape(tf.transpose(squares, [2, 4, 1, 3, 0]), [_SIDE**2, _DOWN * _ACROSS, -1])
 
 
+def _pixels() -> Vector:
+    y, x = (_cut(grid[None].astype(np.float32) + 0.5) for grid in np.mgrid[:SIZE, :SIZE])
+    return Vector(x, y)
+
+
+def _army(observation: Tensors) -> Vector:
+    """The marines' mean place on the minimap."""
+    own = flag(_cut(tf.cast(observation["minimap"][:, RELATIVE], tf.float32)) == OWN)
+    marines = tf.reduce_sum(own, [0, 1]) + 1e-6
+    return Vector(*(tf.reduce_sum(part * own, [0, 1]) / marines for part in _pixels()))
+
+
+def army_token(observation: Tensors, ordered: Vector) -> tuple[Tokens, list[tf.Tensor]]:
+    """A token on the marines, facing their last order. The context is how far the camera lags."""
+    player, army = columns(observation["player"], PLAYER), _army(observation)
+    lag = army.minus(Vector(player.camera_x, player.camera_y).times(SIZE / MAP_SIZE))
+    ahead = ordered.minus(army)
+    axes = axes_toward(ahead, army.minus(_CENTRE))
+    furthest = tf.maximum(tf.abs(lag.x), tf.abs(lag.y))
+    one = tf.ones_like(furthest)[None]
+    features = [one, near(ahead.length(), 3), *axes.of(lag, 5)]
+    return Tokens(features, (0 * one, one), army, axes), [furthest / 3 - 1, near(furthest, 4)]
+
+
 def sector_tokens(observation: Tensors, ordered: Vector) -> tuple[Tokens, list[tf.Tensor]]:
     """Each is anchored on its nearest zerglings, or else on the nearest of what is unsearched.
 
     The second result is context.
     """
-    y, x = (_cut(grid[None].astype(np.float32) + 0.5) for grid in np.mgrid[:SIZE, :SIZE])
-    pixels, leads = Vector(x, y), _cut(tf.cast(observation["leads"], tf.float32))
-    own = flag(_cut(tf.cast(observation["minimap"][:, RELATIVE], tf.float32)) == OWN)
+    pixels, leads = _pixels(), _cut(tf.cast(observation["leads"], tf.float32))
     hostile, unsearched = flag(leads == SIGHTED), flag(leads == UNSEARCHED)
-    marines = tf.reduce_sum(own, [0, 1]) + 1e-6
-    army = Vector(*(tf.reduce_sum(part * own, [0, 1]) / marines for part in pixels))
+    army = _army(observation)
     pull = tf.exp(-1.5 * pixels.minus(army).length()) * (hostile * 1e4 + unsearched + 1e-6)
     anchor = pixels.mean(pull / tf.reduce_max(pull, 0))
     enemies, dark = (tf.reduce_sum(part, 0) for part in (hostile, unsearched))
