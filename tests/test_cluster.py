@@ -4,10 +4,14 @@ import contextlib
 import ipaddress
 import os
 import secrets
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+import sysconfig
+import venv
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -64,9 +68,9 @@ def running(arguments, **options):
 
 
 @contextlib.contextmanager
-def node(*arguments):
-    start = [sys.executable, "-m", "a2c.cluster", "--cores", 1, *arguments]
-    with running(start, stdout=subprocess.PIPE, cwd=ROOT) as process:
+def node(*arguments, python=sys.executable, folder=ROOT):
+    start = [python, "-m", "a2c.cluster", "--cores", 1, *arguments]
+    with running(start, stdout=subprocess.PIPE, cwd=folder) as process:
         assert process.stdout.readline().startswith("Ready.")
         yield process
 
@@ -133,10 +137,26 @@ def test_updates_over_workers_are_those_of_one_process():
     assert same_arrays(*states) and len(set(states[1]["seeds"])) == settings.games
 
 
+def python_with_the_wheel(folder):
+    """An environment in which, as after `pip install`, the project lies beside pysc2's enum34."""
+    junk = shutil.ignore_patterns(".*", "runs", "build", "__pycache__", "*.egg-info")
+    source = shutil.copytree(ROOT, folder / "source", ignore=junk)
+    venv.create(folder / "env", symlinks=os.name != "nt")
+    paths = sysconfig.get_paths("venv", dict.fromkeys(("base", "platbase"), folder / "env"))
+    site, ours = Path(paths["purelib"]), Path(sysconfig.get_path("purelib"))
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", site, source]
+    subprocess.run(pip, check=True)
+    shutil.copytree(ours / "enum", site / "enum")
+    (site / "dependencies.pth").write_text(str(ours))
+    return Path(paths["scripts"], "python")
+
+
 def test_a_run_outlives_a_worker_a_node_and_its_driver(tmp_path):
+    """The head is started from the checkout, and the other node from a built wheel."""
+    installed = dict(python=python_with_the_wheel(tmp_path), folder=tmp_path)
     address, folder = f"localhost:{(port := free_port())}", RunFolder(tmp_path / "run")
     train = command("train", *flags(ENDLESS), "--run_dir", folder.path, "--ray_address", address)
-    with node("--port", port) as head, node("--join", address) as other:
+    with node("--port", port) as head, node("--join", address, **installed) as other:
         assert_refused(run("train", "--ray_address", address, "--ray_workers", 3), "has 2 cores")
         stranger = os.environ | {"RAY_AUTH_TOKEN": "another"}
         assert_refused(run("train", "--ray_address", address, env=stranger), "token")

@@ -3,6 +3,7 @@
 import pytest
 from pysc2_evolved.lib.actions import FUNCTIONS
 
+from common.config.settings import OPTIONS, Settings
 from minigames import records, units
 from minigames.envs.spaces import observation_space
 from minigames.spec import action_tables
@@ -78,3 +79,10 @@ def test_unit_kinds():
         (kind, unit.name, unit.type_id, sides[unit.alliance], unit.health or "", unit.cost or "")
         for kind, unit in enumerate(units.UNIT_TYPES)
     )
+
+
+def test_each_maps_defaults():
+    (table,) = tables("docs/training.md", "Defaults")
+    defaults = [vars(Settings(map=name)) for name in MAPS]
+    rows = [[name, *(default[name] for default in defaults)] for name in OPTIONS if name != "map"]
+    assert table == as_text(row for row in rows if any(value != row[1] for value in row[2:]))
