@@ -1,5 +1,6 @@
 import contextlib
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -35,6 +36,15 @@ TINY = dict(
     critic_warmup=1,
     stagger=0,
 )
+
+
+def copy_of_the_checkout(folder):
+    junk = shutil.ignore_patterns(".*", "build", "__pycache__", "*.egg-info")
+
+    def left_out(place, names):  # The package common/runs stays.
+        return junk(place, names) | ({"runs"} if Path(place) == ROOT else set())
+
+    return shutil.copytree(ROOT, folder, ignore=left_out)
 
 
 def flags(settings):

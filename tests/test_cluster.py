@@ -28,6 +28,7 @@ from tests.helpers import (
     all_gone,
     assert_refused,
     command,
+    copy_of_the_checkout,
     family,
     flags,
     run,
@@ -139,8 +140,7 @@ def test_updates_over_workers_are_those_of_one_process():
 
 def python_with_the_wheel(folder):
     """An environment in which, as after `pip install`, the project lies beside pysc2's enum34."""
-    junk = shutil.ignore_patterns(".*", "runs", "build", "__pycache__", "*.egg-info")
-    source = shutil.copytree(ROOT, folder / "source", ignore=junk)
+    source = copy_of_the_checkout(folder / "source")
     venv.create(folder / "env", symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", dict.fromkeys(("base", "platbase"), folder / "env"))
     site, ours = Path(paths["purelib"]), Path(sysconfig.get_path("purelib"))

@@ -16,10 +16,10 @@ from common.runs.folder import RunFolder
 from common.runs.metrics_log import read_rows
 from common.runs.search import runs_in
 from tests.helpers import (
-    ROOT,
     TINY,
     assert_refused,
     command,
+    copy_of_the_checkout,
     final_weights,
     flags,
     run,
@@ -199,11 +199,7 @@ def test_help_loads_neither_tensorflow_nor_numba(program):
 
 
 def test_the_wheel_installs_both_commands_and_the_agents(tmp_path):
-    source = shutil.copytree(
-        ROOT,
-        tmp_path / "source",
-        ignore=shutil.ignore_patterns(".*", "runs", "build", "__pycache__", "*.egg-info"),
-    )
+    source = copy_of_the_checkout(tmp_path / "source")
     pip = [
         sys.executable,
         "-m",

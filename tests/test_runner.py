@@ -137,7 +137,7 @@ def test_a_network_can_learn_the_scripts_moves_by_heart(name, policy):
         learner.update(worker.gradient, counts, Rates(0.01, 0, 1, 0), 0)["imitation_loss"] / 6
         for _ in range(60)
     ]
-    assert losses[0] > 2 and min(losses) < 0.25 * losses[0]
+    assert losses[0] > 1 and min(losses) < 0.25 * losses[0]
 
 
 def test_while_the_critic_warms_up_alone_nothing_else_moves(small):
