@@ -2,6 +2,7 @@
 
 python start.py train [flags]    train an agent
 python start.py enjoy [flags]    watch or score an agent
+python start.py compare DIR...   put runs side by side
 python start.py node [flags]     join this machine to a Ray cluster
 python start.py test [flags]     run the project's test suite, with pytest's flags
 """
@@ -21,6 +22,7 @@ UNFINISHED = VENV / "install-unfinished"
 COMMANDS = {
     "train": [str(ROOT / "train.py")],
     "enjoy": [str(ROOT / "enjoy.py")],
+    "compare": ["-m", "a2c.compare"],
     "node": ["-m", "a2c.cluster"],
     "test": ["-m", "pytest", "-n", "2", "--dist", "loadfile"],
 }

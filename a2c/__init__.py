@@ -9,8 +9,9 @@ shadowing.check()
 
 # ruff: noqa: E402
 from a2c.api import resume, train
+from a2c.playing import evaluate, watch
 from common.config.settings import Settings
 from common.runs.results import Progress, Result
 from minigames.errors import UserError
 
-__all__ = ["Progress", "Result", "Settings", "UserError", "resume", "train"]
+__all__ = ["Progress", "Result", "Settings", "UserError", "evaluate", "resume", "train", "watch"]

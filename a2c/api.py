@@ -10,11 +10,13 @@ from a2c.cluster.connection import connected
 from a2c.cluster.placement import place
 from a2c.training.schedule import fraction_done
 from common.config.settings import Settings
+from common.config.user_code import is_code, load_code
 from common.runs.checkpoint import load_checkpoint
 from common.runs.context import RunContext, inherit, new_run, resumed_run
 from common.runs.metrics_log import read_rows
-from common.runs.results import Callback, Result
+from common.runs.results import Callback, Progress, Result
 from common.storage import DamagedFile
+from viewer.progress import ProgressDisplay
 
 PathLike = str | os.PathLike[str]
 
@@ -31,35 +33,62 @@ def train(
     *,
     init_from: PathLike | None = None,
     callback: Callback | None = None,
+    progress: bool = True,
     ray_address: str | None = None,
     ray_workers: int | None = None,
 ) -> Result:
     """Trains a new run, by default in a new folder under runs/. Bad input raises UserError."""
     settings, source = inherit(settings.given, _path(init_from))
+    demonstrations = check_parts(settings)
     with (
         connected(place(ray_address, ray_workers), settings.games) as workers,
         new_run(settings, _path(run_dir), source) as context,
     ):
-        return _run(context, callback, workers)
+        return _run(context, callback, progress, workers, demonstrations)
 
 
 def resume(
     run_dir: PathLike,
     *,
     callback: Callback | None = None,
+    progress: bool = True,
     ray_address: str | None = None,
     ray_workers: int | None = None,
     **overrides: Any,
 ) -> Result:
     """Continues a run with its own settings, but for `overrides` such as timesteps or lr."""
-    placement = place(ray_address, ray_workers)
-    with resumed_run(Path(os.path.expanduser(run_dir)), overrides) as context:
+    placement, demonstrations = place(ray_address, ray_workers), []
+
+    def check(settings: Settings) -> None:
+        demonstrations.extend(check_parts(settings))
+
+    with resumed_run(Path(os.path.expanduser(run_dir)), overrides, check) as context:
         if result := _finished(context):
             return result
         if not placement and context.folder.read_record().get("ray_workers"):
             log.warning("This run last used Ray. Without --ray_address it goes on here alone.")
         with connected(placement, context.settings.games) as workers:
-            return _run(context, callback, workers)
+            return _run(context, callback, progress, workers, demonstrations)
+
+
+def check_parts(settings: Settings) -> list[Any]:
+    """Loads the user's code and demonstrations before anything is written. Returns the latter."""
+    for name in ("policy", "algo", "script", "wrapper"):
+        if is_code(getattr(settings, name)):
+            load_code(getattr(settings, name), name)
+    if is_code(settings.policy) or is_code(settings.algo) or settings.script:
+        from a2c.acting.teachers import own_script_interface
+        from a2c.algorithms.catalogue import algorithm_class
+        from a2c.networks.base import network_class
+
+        network_class(settings.policy)
+        algorithm_class(settings.algo)
+        own_script_interface(settings)
+    if not settings.demonstrations:
+        return []
+    from common.evaluation.demonstrations import load_demonstrations
+
+    return load_demonstrations(settings)
 
 
 def _finished(context: RunContext) -> Result | None:
@@ -82,14 +111,28 @@ def _finished(context: RunContext) -> Result | None:
     return None
 
 
-def _run(context: RunContext, callback: Callback | None, ray_workers: int) -> Result:
+def _run(
+    context: RunContext,
+    callback: Callback | None,
+    progress: bool,
+    ray_workers: int,
+    demonstrations: list[Any],
+) -> Result:
     folder = context.folder
     folder.update_record(ray_workers=ray_workers)
     log.info("Loading TensorFlow and the games. The first run on a map also compiles it.")
     from a2c.training.trainer import Trainer
 
-    trainer = Trainer(context, callback or (lambda _: False), ray_workers)
-    result = trainer.run()
+    display = ProgressDisplay()
+
+    def report(latest: Progress) -> bool | None:
+        if progress:
+            display.show(latest)
+        return callback(latest) if callback else None
+
+    with contextlib.closing(display):
+        trainer = Trainer(context, report, ray_workers, demonstrations)
+        result = trainer.run()
     if result.finished:
         folder.update_record(result=result.as_json())
     from viewer.curve import draw_curve

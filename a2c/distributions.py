@@ -1,12 +1,16 @@
-"""Distributions over base actions and over the two 32x32 targets. B is the batch.
+"""Distributions over base actions, and over targets or pysc2's arguments. B is the batch.
 
 Sampling takes its random numbers as an argument, so that each game can have its own.
 """
 
+import math
 from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from a2c.framework import tf
 from minigames.records import SIZE
+from minigames.spec.arguments import ARGUMENTS
 
 EXCLUDED = -1e9  # The logit of something that cannot be chosen.
 UNIFORMS_PER_TARGET = 3
@@ -156,10 +160,64 @@ class Grids(NamedTuple):
         return pick(tf.nn.log_softmax(self.logits), targets)
 
     def sample(self, uniforms: tf.Tensor) -> tf.Tensor:
-        return sample(self.logits, uniforms[..., 0])
+        """A running total over a long axis is slow, so it picks a block and then a place in it."""
+        size = self.logits.shape[-1]
+        width = max(n for n in range(1, math.isqrt(size) + 1) if size % n == 0)
+        blocks = tf.reshape(self.logits, [-1, self.logits.shape[1], size // width, width])
+        block = sample(tf.reduce_logsumexp(blocks, -1), uniforms[..., 0])
+        return width * block + sample(tf.gather(blocks, block, batch_dims=2), uniforms[..., 1])
 
     def entropy(self) -> tf.Tensor:
         return entropy(self.logits)
 
     def probabilities(self) -> tf.Tensor:
         return tf.nn.softmax(self.logits)
+
+
+class Arguments(NamedTuple):
+    """The `Targets` of the pysc2 interface: a softmax for each of its 13 arguments.
+
+    Those of one size go together, as logits [B, len(names), size].
+    """
+
+    groups: dict[tuple[str, ...], tf.Tensor]
+
+    def _in_order(self, parts: list[tf.Tensor]) -> tf.Tensor:
+        names = [name for group in self.groups for name in group]
+        return tf.gather(tf.concat(parts, 1), [names.index(name) for name in ARGUMENTS], axis=1)
+
+    def _paired(self, values: tf.Tensor) -> list[tuple[Grids, tf.Tensor]]:
+        return [
+            (Grids(logits), tf.gather(values, [ARGUMENTS.index(name) for name in names], axis=1))
+            for names, logits in self.groups.items()
+        ]
+
+    def log_prob(self, targets: tf.Tensor) -> tf.Tensor:
+        return self._in_order([grids.log_prob(part) for grids, part in self._paired(targets)])
+
+    def sample(self, uniforms: tf.Tensor) -> tf.Tensor:
+        return self._in_order([grids.sample(part) for grids, part in self._paired(uniforms)])
+
+    def entropy(self) -> tf.Tensor:
+        return self._in_order([entropy(logits) for logits in self.groups.values()])
+
+    def most_likely(self) -> tf.Tensor:
+        return self._in_order([tf.argmax(part, -1, tf.int32) for part in self.groups.values()])
+
+    def probabilities(self) -> tf.Tensor:
+        """Of `screen` and `minimap`, shared out over 32x32 pixels, for the viewer."""
+        logits = {n: part[:, i] for names, part in self.groups.items() for i, n in enumerate(names)}
+        grids = []
+        for name in ("screen", "minimap"):
+            size = math.isqrt(logits[name].shape[1])
+            fine = np.eye(size, dtype=np.float32).repeat(SIZE, 0) / SIZE
+            shares = fine.reshape(SIZE, size, size).sum(1)
+            grid = tf.reshape(tf.nn.softmax(logits[name]), [-1, size, size])
+            grids.append(tf.einsum("ry,byx,cx->brc", shares, grid, shares))
+        return tf.reshape(tf.stack(grids, 1), [-1, 2, SIZE * SIZE])
+
+
+def most_likely(targets: Targets) -> tf.Tensor:
+    if isinstance(targets, Arguments):
+        return targets.most_likely()
+    return tf.argmax(targets.probabilities(), -1, tf.int32)

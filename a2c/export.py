@@ -6,11 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from a2c.acting.policy import UNIFORMS, choose, describe, forward
+from a2c.acting.policy import choose, describe, forward, uniforms_for
 from a2c.framework import Tensors, tf
 from a2c.networks.base import Network
 from common.runs.checkpoint import Checkpoint
 from minigames import records
+from minigames.spec import functions as fn
+from minigames.spec.arguments import ARGUMENTS
+from minigames.spec.interfaces import PYSC2_PLAYER, VARYING_MINIMAP, VARYING_SCREEN
 from minigames.units import UNIT_TYPES
 
 
@@ -36,13 +39,24 @@ _MEANINGS = {
     "value": "the discounted score to come",
     "next_memory": "each LSTM cell's h and then its c",
 }
+_PYSC2_MEANINGS = {
+    "feature_screen": f"layers [y, x]: {_names(VARYING_SCREEN)}",
+    "feature_minimap": f"layers [y, x]: {_names(VARYING_MINIMAP)}",
+    "player": _names(PYSC2_PLAYER),
+    "available_actions": "1 for each function id that can be called",
+    "last_actions": "the function that the last step called, or 0",
+    "game_loop": "game loops since the episode began",
+    "action": f"function, {_names(ARGUMENTS)}, sampled. A point is size * y + x",
+    "base_probabilities": "over the function ids",
+    "target_probabilities": "screen's and minimap's for the likeliest function, at 32 px",
+}
 
 
-def _table(tensors: Tensors) -> list[str]:
+def _table(tensors: Tensors, meanings: dict[str, str]) -> list[str]:
     rows = []
     for name, tensor in sorted(tensors.items()):
         shape = ", ".join(["B", *map(str, tensor.shape[1:])])
-        rows.append(f"| `{name}` | {tensor.dtype.name} [{shape}] | {_MEANINGS[name]} |")
+        rows.append(f"| `{name}` | {tensor.dtype.name} [{shape}] | {meanings[name]} |")
     return ["| Name | Type | Meaning |", "|---|---|---|", *rows]
 
 
@@ -54,19 +68,31 @@ def _description(
         f"{kind} {UNIT_TYPES[kind].name} (type {UNIT_TYPES[kind].type_id})"
         for kind in network.map.kinds
     )
+    in_table = network.interface.name == "table"
+    meanings = _MEANINGS if in_table else _MEANINGS | _PYSC2_MEANINGS
     lines = [
         f"# {settings.map} agent\n",
         f"An sc2-a2c `{settings.policy}` policy, trained for {checkpoint.steps:,} steps on the",
         f"`{settings.backend}` backend at step_mul {settings.step_mul}. B is any batch size.\n",
         '    step = tf.saved_model.load(folder).signatures["serving_default"]',
         "    outputs = step(**inputs)\n",
-        *("## Inputs\n", *_table(inputs)),
+        "## Inputs\n",
+        *_table(inputs, meanings),
         f"\nA unit's kind is {', '.join(kinds)}.\n",
-        *("## Outputs\n", *_table(outputs)),
-        "\n## Base actions\n",
-        "If a row's units are not the selection, the step selects them instead.\n",
-        *(f"- {base}: {row.name}" for base, row in enumerate(network.map.rows)),
+        "## Outputs\n",
+        *_table(outputs, meanings),
     ]
+    if in_table:
+        lines += [
+            "\n## Base actions\n",
+            "If a base action's units are not the selection, the step selects them instead.\n",
+            *(f"- {base}: {row.name}" for base, row in enumerate(network.map.rows)),
+        ]
+    else:
+        lines += [
+            "\n## Functions\n",
+            *(f"- {id_}: {name}" for id_, name in sorted(fn.NAMES.items())),
+        ]
     return "\n".join(lines) + "\n"
 
 
@@ -77,7 +103,7 @@ def export(network: Network, checkpoint: Checkpoint, folder: Path) -> None:
     def step(**inputs: tf.Tensor) -> Tensors:
         memory = inputs.pop("memory")
         _, heads, next_memory = forward(network, inputs, memory)
-        uniforms = tf.random.uniform([tf.shape(memory)[0], UNIFORMS], 1e-7, 1 - 1e-7)
+        uniforms = tf.random.uniform([tf.shape(memory)[0], uniforms_for(network)], 1e-7, 1 - 1e-7)
         actions = {"action": choose(heads, uniforms), "greedy_action": choose(heads, None)}
         return (
             describe(heads, actions["greedy_action"][:, 0]) | actions | {"next_memory": next_memory}
@@ -87,7 +113,7 @@ def export(network: Network, checkpoint: Checkpoint, folder: Path) -> None:
         "memory": tf.TensorSpec([None, network.memory_size], name="memory")
     }
     module, signature = tf.Module(), step.get_concrete_function(**specs)
-    module.weights = list(network.variables.values())
+    module.weights = [*network.variables.values(), network.gamma]
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         tf.saved_model.save(module, scratch, signature)

@@ -13,43 +13,55 @@ from pysc2_evolved.agents.base_agent import BaseAgent
 from pysc2_evolved.lib.actions import FunctionCall
 
 from a2c.acting.policy import Policy
-from a2c.networks.weights import load_network
+from a2c.players import Trained, load_trained
 from common.runs.search import find_agent
 from minigames.control.controller import Controller
+from minigames.control.passthrough import Passthrough
 from minigames.errors import UserError
-from minigames.records import SIZE, Frames
+from minigames.records import Frames
 from minigames.sc2.client.game import interface_format
-from minigames.sc2.client.translation import read_frame, to_arguments
+from minigames.sc2.client.translation import read_frame
 from minigames.spec import seeds
+from minigames.spec.arguments import to_pysc2
+from minigames.spec.maps import MAPS
 
 _ONLY = np.ones(1, bool)
 
 
 class TrainedAgent(BaseAgent):
-    """`source` is a run's folder or a checkpoint. Build SC2Env with this agent's `env_options`."""
+    """`source` is a run's folder or a checkpoint. Build SC2Env with this agent's `env_options`.
+
+    `policy` is the network's class, if the run was trained with your own.
+    """
 
     def __init__(
-        self, source: str | os.PathLike[str] = "runs", seed: int = 0, greedy: bool = False
+        self,
+        source: str | os.PathLike[str] = "runs",
+        seed: int = 0,
+        greedy: bool = False,
+        policy: Any = None,
     ) -> None:
         super().__init__()
         _, checkpoint = find_agent(Path(source).expanduser())
-        network = load_network(checkpoint)
-        spec, layers = network.map, network.needs_layers
+        network = load_trained(Trained(checkpoint, ""), MAPS[checkpoint.settings.map], policy)
+        spec, self._interface = network.map, network.interface
         self.env_options = {
             "map_name": spec.name,
             "step_mul": checkpoint.settings.step_mul,
-            "agent_interface_format": interface_format(),
+            "agent_interface_format": interface_format(self._interface),
         }
-        self._policy, self._controller = Policy(network, 1, greedy), Controller(spec, 1)
-        self._frames = Frames.empty(1, spec.capacity, layers, layers or spec.fog)
+        self._policy, in_table = Policy(network, 1, greedy), self._interface.name == "table"
+        self._controller = Controller(spec, 1) if in_table else Passthrough(self._interface, 1)
+        self._frames = Frames.empty(1, spec.capacity, self._interface)
         self._seeds = np.array([seed])
 
     def setup(self, obs_spec: Any, action_spec: Any) -> None:
         super().setup(obs_spec, action_spec)
-        sizes = {
+        sizes = [
             tuple(obs_spec.get(name, ())[1:]) for name in ("feature_screen", "feature_minimap")
-        }
-        if sizes != {(SIZE, SIZE)} or not {"feature_units", "camera_position"} <= obs_spec.keys():
+        ]
+        wanted = [(size, size) for size in (self._interface.screen, self._interface.minimap)]
+        if sizes != wanted or not {"feature_units", "camera_position"} <= obs_spec.keys():
             raise UserError("This agent needs SC2Env(**agent.env_options, players=...).")
 
     def step(self, obs: Any) -> Any:
@@ -57,9 +69,9 @@ class TrainedAgent(BaseAgent):
         if obs.first():
             self._policy.begin(_ONLY, self._seeds)
             self._seeds = seeds.advance(self._seeds, 1)
-        read_frame(obs, self._frames)
+        read_frame(obs, self._frames, self._interface)
         self._controller.observe(self._frames, _ONLY, fresh=obs.first())
         calls, _ = self._controller.decide(
             self._policy.act(self._controller.observation(self._frames))
         )
-        return FunctionCall(*to_arguments(calls[0].item()))
+        return FunctionCall(*to_pysc2(calls[0].item()))

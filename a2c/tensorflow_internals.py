@@ -1,13 +1,37 @@
-"""Every use of TensorFlow's private parts. tests/test_internals.py fails when they move."""
+"""Every use of TensorFlow's private parts. tests/test_internals.py fails when they move.
+
+TensorFlow has no public way to call a stored graph without importing it op by op, which takes
+nearly as long as tracing it. Its public call also matches the arguments to the signature anew each
+time, which takes longer than a small network's step.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
 
-def call_flat(function: Any, tensors: Sequence[Any]) -> Any:
-    """Calls a concrete function on its flattened arguments.
+def _context() -> Any:
+    from tensorflow.python.eager import context
 
-    The public call matches them to the signature anew each time, which takes longer than a small
-    network's step.
-    """
-    return function._call_flat(tensors, function.captured_inputs)
+    context.ensure_initialized()
+    return context.context()
+
+
+def parse_function(data: bytes) -> Any:
+    from tensorflow.core.framework.function_pb2 import FunctionDef
+
+    return FunctionDef.FromString(data)
+
+
+def calls_other_functions(traced: Any) -> bool:
+    """As a loop does."""
+    return bool(traced.graph._functions)
+
+
+def register(definition: Any) -> None:
+    """Makes a FunctionDef callable by its name, unless it already is."""
+    if not _context().has_function(definition.signature.name):
+        _context().add_function_def(definition)
+
+
+def call(name: str, tensors: Sequence[Any], outputs: int) -> list[Any]:
+    return _context().call_function(name.encode(), tensors, outputs)

@@ -19,7 +19,7 @@ from common.cli.command import run_command
 from common.cli.flags import parse_flags, switch_flag
 from common.config.options import Option
 from minigames.errors import UserError
-from minigames.sim.rules.banelings import CLUMP
+from minigames.sim.rules.fight import CLUMP
 from minigames.sim.state import SCAN_PERIOD
 from minigames.spec.maps import Map, find_map
 from minigames.spec.physics import Physics
@@ -108,7 +108,7 @@ def _starting_points(wave: list[dict[str, Any]], spec: Map, rng: np.random.Gener
         return cells + rng.random(cells.shape)
     ours = np.array([unit["owner"] == 1 for unit in wave])
     points = cells + np.where(ours[:, None], rng.random(2), rng.random(2))  # Each side is a line.
-    if spec.rules == "banelings" and (~ours).sum() == len(CLUMP):
+    if spec.name == "DefeatZerglingsAndBanelings" and (~ours).sum() == len(CLUMP):
         lowest_anchors = cells[~ours] - CLUMP
         low, high = lowest_anchors.max(0), lowest_anchors.min(0) + 1
         points[~ours] = low + (high - low) * rng.random(2) + CLUMP

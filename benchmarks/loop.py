@@ -71,7 +71,7 @@ def _shares(scripts: int) -> list[str]:
     time_calls("learning", loop.learner, "update")
     time_calls("simulator", runner.env.backend, "step", "start")
     time_calls("simulator", runner.env.controller, "observe", "decide")
-    time_calls("script", runner.script, "act")
+    time_calls("script", runner.teacher, "advise")
     began = time.perf_counter()
     loop.speed()
     whole = time.perf_counter() - began

@@ -14,7 +14,7 @@ from benchmarks.runs import Run, folder_for_runs, train_on_each_core
 from benchmarks.scores import play, with_interval
 from benchmarks.tables import header, row
 from common.config.settings import Settings
-from minigames.spec.maps import find_maps
+from minigames.spec.variations import find_maps
 
 COLOURS = {"Imitation alone": "#e6a012", "Reinforcement alone": "#2c6fbb", "Mixed": "#1b9e77"}
 

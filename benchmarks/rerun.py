@@ -17,7 +17,7 @@ from minigames.sim.engine import run_loop
 from minigames.sim.ground import block_footprints
 from minigames.sim.movement import separate
 from minigames.sim.rules import shards
-from minigames.sim.state import SCAN_PERIOD, remove, spawn
+from minigames.sim.state import SCAN_PERIOD, WORD, remove, spawn
 from minigames.sim.vision import look_around
 from minigames.spec import functions as fn
 from minigames.spec import rng
@@ -66,8 +66,8 @@ def _settle(games: np.ndarray, units: np.ndarray) -> None:
 @compiled
 def _discard(games: np.ndarray, units: np.ndarray, slot: int) -> None:
     for phase in range(SCAN_PERIOD):
-        games[0].scans[phase] &= ~(1 << slot)
-        games[0].removals[phase] &= ~(1 << slot)
+        games[0].scans[phase, slot // WORD] &= ~(1 << slot % WORD)
+        games[0].removals[phase, slot // WORD] &= ~(1 << slot % WORD)
     remove(games[0], units[0], slot)
 
 

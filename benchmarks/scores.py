@@ -1,27 +1,18 @@
 """Scores of random play, the scripts and the shipped agents."""
 
-import functools
 from typing import Any
 
-from a2c.players import SHIPPED, find_trained, make_player
+import a2c
+from a2c.players import SHIPPED
 from benchmarks.tables import header, row
-from common.evaluation.scoring import Evaluation, EvaluationSettings, Player, evaluate
+from common.evaluation.scoring import Evaluation
 from minigames.spec.maps import MAPS
-from minigames.spec.physics import Physics
-
-
-@functools.cache
-def _player(name: str, agent: str, step_mul: int) -> Player:
-    trained = find_trained(SHIPPED / f"{name}.npz", "best", None, name)
-    return make_player(agent, MAPS[name], step_mul, trained, False)
 
 
 def play(name: str, agent: str, episodes: int, step_mul: int = 8, **physics: float) -> Evaluation:
-    options = {"physics": Physics(**physics)}
-    conditions = EvaluationSettings(
-        MAPS[name], episodes, step_mul=step_mul, backend_options=options
-    )
-    return evaluate(_player(name, agent, step_mul), conditions)
+    """The trained agent is the shipped one, whatever runs there are."""
+    entrant = SHIPPED / f"{name}.npz" if agent == "trained" else agent
+    return a2c.evaluate(entrant, name, episodes, step_mul=step_mul, physics=physics)
 
 
 def with_interval(summary: dict[str, Any]) -> str:

@@ -4,8 +4,9 @@ import argparse
 
 from benchmarks.scores import play
 from benchmarks.tables import header, row
-from minigames.spec.maps import MAPS, find_maps
+from minigames.spec.maps import MAPS
 from minigames.spec.physics import Physics
+from minigames.spec.variations import find_maps
 
 _FIGHTS = ("DefeatRoaches", "DefeatZerglingsAndBanelings")
 _COMBAT = ("FindAndDefeatZerglings", *_FIGHTS)

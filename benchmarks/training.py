@@ -9,7 +9,8 @@ from benchmarks.plots import add_map_axes
 from benchmarks.runs import Run, folder_for_runs, train
 from benchmarks.scores import with_interval
 from benchmarks.tables import header, row
-from minigames.spec.maps import MAPS, find_maps
+from minigames.spec.maps import MAPS
+from minigames.spec.variations import find_maps
 
 
 def _disk(folder: Path) -> int:
@@ -27,8 +28,14 @@ def plot(path: Path, runs: dict[str, dict[int, Run]]) -> None:
             (line,) = axes.plot(*run.curve("a2c_score"), linewidth=1, alpha=0.6)
             validations = run.curve("validation_score")
             axes.plot(*validations, ".", color=line.get_color(), label=f"seed {seed}")
-        best = MAPS[name].published.grandmaster
-        axes.axhline(best, color="grey", linestyle="--", linewidth=1, label="GrandMaster, real")
+        if published := MAPS[name].published:
+            axes.axhline(
+                published.grandmaster,
+                color="grey",
+                linestyle="--",
+                linewidth=1,
+                label="GrandMaster, real",
+            )
         axes.set(xlim=(0, None), ylim=(0, None))
         axes.legend(frameon=False, fontsize="x-small", loc="lower right")
     figure.suptitle("Simulated scores. Lines: the learner's last 100 episodes. Dots: validations.")

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from minigames.errors import UserError
 from minigames.records import Backend
+from minigames.spec.interfaces import Interface
 from minigames.spec.maps import Map
 
 
@@ -31,22 +32,25 @@ def rules_version() -> int:
 
 
 def open_backend(
-    name: str, spec: Map, games: int, step_mul: int, layers: bool, **options: Any
+    name: str, spec: Map, games: int, step_mul: int, interface: Interface, **options: Any
 ) -> Backend:
     if name == "sim":
         from minigames.sim.backend import Simulator
 
-        return Simulator(spec, games, step_mul, layers, **options)
+        return Simulator(spec, games, step_mul, interface, **options)
     if name == "sc2":
         from minigames.sc2.client.backend import RealGames
 
-        return RealGames(spec, games, step_mul, layers, **options)
+        check_backend(name, spec)
+        return RealGames(spec, games, step_mul, interface, **options)
     raise UserError(f"Unknown backend {name!r}. The backends are {' and '.join(BACKENDS)}.")
 
 
-def check_backend(name: str, map_name: str) -> None:
+def check_backend(name: str, spec: Map) -> None:
     """Says quickly, and before anything is written, if the backend cannot be opened."""
     if name == "sc2":
         from minigames.sc2.client.installation import prepare_game
 
-        prepare_game(map_name)
+        if spec.variation:
+            raise UserError("A variation is for the simulator. The game has only the seven maps.")
+        prepare_game(spec.name)

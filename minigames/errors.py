@@ -7,3 +7,7 @@ class UserError(Exception):
 
 class GameFailure(UserError):
     """The games cannot go on, though what has been learned from them is sound."""
+
+
+class PlayerQuit(UserError):
+    """A person closed the window in the middle of an episode."""

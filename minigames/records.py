@@ -1,14 +1,17 @@
 """What crosses the borders of this package: calls, frames and observations."""
 
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from minigames.spec.interfaces import Interface
 
 Record: TypeAlias = Any  # One element of a structured array, whose fields are attributes.
 Observation: TypeAlias = dict[str, np.ndarray]  # See docs/environments.md.
 Arrays: TypeAlias = dict[str, np.ndarray]  # Saved state.
 
-SIZE = 32  # Pixels along each side of the screen and the minimap.
+SIZE = 32  # Pixels along each side of the screen and the minimap, in the table interface.
 
 
 def record(**fields: Any) -> np.dtype:
@@ -53,8 +56,23 @@ PLAYER = _columns(
     " camera_x camera_y",
 )
 
-# `available` is a function set. A `broken` game crashed, and the rest of its frame is stale.
-STATUS = record(available="i8", reward="i4", ended="?", broken="?")
+# `available` is a function set. `last_function` is the step's call if the game took it, or else
+# a no-op. A `broken` game crashed, and the rest of its frame is stale.
+STATUS = record(
+    available="i8", reward="i4", last_function="i2", army_supply="i2", ended="?", broken="?"
+)
+
+# pysc2's `feature_units`, whole.
+FEATURE_UNIT = _columns(
+    "i4",
+    "unit_type alliance health shield energy cargo_space_taken build_progress health_ratio"
+    " shield_ratio energy_ratio display_type owner x y facing radius cloak is_selected is_blip"
+    " is_powered mineral_contents vespene_contents cargo_space_max assigned_harvesters"
+    " ideal_harvesters weapon_cooldown order_length order_id_0 order_id_1 tag hallucination"
+    " buff_id_0 buff_id_1 addon_unit_type active is_on_screen order_progress_0 order_progress_1"
+    " order_id_2 order_id_3 is_in_cargo buff_duration_remain buff_duration_max"
+    " attack_upgrade_level armor_upgrade_level shield_upgrade_level",
+)
 
 # The controller's estimate of one marine, in fractions of a pixel, and the orders that it gave.
 # Those are `stale` if new units have appeared since.
@@ -81,22 +99,25 @@ MINIMAP_LAYERS = ("visibility_map", "player_relative", "selected", "camera")
 
 
 class Frames(NamedTuple):
-    """The latest frame of each game in a batch. Layers that nobody asked for have length 0."""
+    """The latest frame of each game in a batch. Parts that nobody asked for have length 0."""
 
     status: np.ndarray  # STATUS [B]
     player: np.ndarray  # PLAYER [B]
     units: np.ndarray  # SEEN [B, capacity], the first `unit_count` in any order
     screen: np.ndarray  # int16 [B, layer, y, x]
     minimap: np.ndarray  # int16 [B, layer, y, x]
+    feature_units: np.ndarray  # FEATURE_UNIT [B, capacity], padded with zeros
 
     @classmethod
-    def empty(cls, games: int, capacity: int, screen: bool, minimap: bool) -> "Frames":
+    def empty(cls, games: int, capacity: int, interface: "Interface") -> "Frames":
+        screen, minimap = interface.screen, interface.minimap
         return cls(
             np.zeros(games, STATUS),
             np.zeros(games, PLAYER),
             np.zeros((games, capacity), SEEN),
-            np.zeros((games, screen * len(SCREEN_LAYERS), SIZE, SIZE), np.int16),
-            np.zeros((games, minimap * len(MINIMAP_LAYERS), SIZE, SIZE), np.int16),
+            np.zeros((games, len(interface.screen_layers), screen, screen), np.int16),
+            np.zeros((games, len(interface.minimap_layers), minimap, minimap), np.int16),
+            np.zeros((games, capacity * interface.feature_units), FEATURE_UNIT),
         )
 
 

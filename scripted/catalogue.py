@@ -17,11 +17,16 @@ SCRIPTS = {
 }
 
 
-def load_script(map_name: str, name: str | None = None) -> ModuleType:
+def script_name(map_name: str, name: str | None = None) -> str:
     """A map's script of that name, or its default."""
-    names = SCRIPTS.get(map_name)
+    names, name = SCRIPTS.get(map_name), name and name.lower()
     if not names:
         raise UserError(f"{map_name} has no script.")
     if name and name not in names:
-        raise UserError(f"{map_name} has no script {name!r}. It has: {', '.join(names)}.")
-    return importlib.import_module(f"scripted.{name or names[0]}")
+        known = ", ".join(names)
+        raise UserError(f"{map_name} has no script {name!r}. It has {known}, or give FILE.py:Name.")
+    return name or names[0]
+
+
+def load_script(map_name: str, name: str | None = None) -> ModuleType:
+    return importlib.import_module(f"scripted.{script_name(map_name, name)}")

@@ -117,6 +117,7 @@ class ScriptedPlayer:
             fields = record(**dict.fromkeys(tactic, "f8"))
             self.tactics = np.array([tuple(tactic.values())] * games, fields)
         self._no_op = index_of(spec.rows, ANYONE, NO_OP)
+        self._seen_as = np.array(spec.seen_as) if spec.variation else None
         self._games = np.arange(games)
         self._all = np.ones(games, bool)
         self._no_marines = np.zeros((games, 0, len(names_of(MARINE_ESTIMATE))), np.float32)
@@ -131,9 +132,13 @@ class ScriptedPlayer:
     def act(self, observation: Observation, which: np.ndarray | None = None) -> np.ndarray:
         """Games outside `which` cost nothing, and their actions mean nothing."""
         actions = np.zeros((len(self.memories), 3), np.int32)
+        units = observation["units"]
+        if self._seen_as is not None:
+            units = units.copy()
+            units[..., 0] = self._seen_as[units[..., 0]]
         _batched(self._script)(
             self._all if which is None else which,
-            rows_of(observation["units"], SEEN),
+            rows_of(units, SEEN),
             rows_of(observation["player"], PLAYER),
             rows_of(observation.get("marines", self._no_marines), MARINE_ESTIMATE),
             rows_of(observation["last_order"], LAST_ORDER),

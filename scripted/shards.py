@@ -62,6 +62,7 @@ MEMORY = record(
     rest=tsp.ROUTE,
 )
 _UNCLAIMED = -1
+_NOWHERE = 1000.0  # A marine that a variation lacks is too far away to be given a shard.
 
 
 @helper
@@ -80,8 +81,11 @@ def _sweeps(shard: Record, x0: float, y0: float, x1: float, y1: float) -> bool:
 
 @helper
 def _match_shards(observation: GameObservation, memory: Record) -> bool:
-    """Drops the shards that have gone, and says whether those in sight are a new wave."""
-    seen = observation.units[: min(len(observation.units) - 2, tsp.MAX_STOPS)]
+    """Drops the shards that have gone, and says whether those in sight are a new wave.
+
+    Of a variation's larger wave it plans for the westmost, and afresh as each new one joins them.
+    """
+    seen = observation.units[: min(len(observation.units) - observation.player.army, tsp.MAX_STOPS)]
     kept = 0
     for i in range(memory.count):  # Both lists are sorted alike.
         shard = memory.shards[i]
@@ -194,6 +198,8 @@ def _update_plan(observation: GameObservation, memory: Record, afresh: bool) -> 
         _set_start(
             observation.marines[m], memory.void[m], MARINE_SPEED * observation.step_mul, route
         )
+        if m >= observation.player.army:
+            route.x = _NOWHERE
         count, route.count = route.count, 0
         for stop in route.stops[:count]:
             stop.id = memory.new_ids[stop.id]
@@ -281,6 +287,8 @@ def _waiting_place(memory: Record, m: int) -> int:
 def _slack(observation: GameObservation, memory: Record, m: int) -> float:
     """Steps until the marine needs its next order."""
     route = memory.search.best.routes[m]
+    if m >= observation.player.army:
+        return np.inf
     if route.count == 0:
         waiting = target_at(route.x, route.y) == _waiting_place(memory, m)
         return np.inf if waiting else 10 + route.delay

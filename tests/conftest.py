@@ -1,4 +1,6 @@
 import os
+import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +23,10 @@ def own_folder(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     if sys.platform != "linux":
         monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    yield
+    for number, handler in handlers.items():  # A command that ran in this process sets its own.
+        signal.signal(number, handler)
 
 
 @pytest.fixture
@@ -61,3 +67,27 @@ def small(monkeypatch):
     from common.config.defaults import POLICIES
 
     monkeypatch.setitem(POLICIES, "attention", "tests.networks:Small")
+
+
+@pytest.fixture
+def screen(monkeypatch, tmp_path):
+    """A virtual display, whose pixels are in the returned file."""
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    arguments = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-noreset",  # A reset follows each xdotool call, and refuses whoever connects meanwhile.
+        "-nolisten",
+        "tcp",
+        "-screen",
+        "0",
+        "1280x800x24",
+        "-fbdir",
+        tmp_path,
+    ]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as server:
+        monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
+        yield tmp_path / "Xvfb_screen0"
+        server.terminate()

@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,8 @@ from common.runs.checkpoint import load_checkpoint
 from common.runs.folder import RunFolder
 from minigames.records import CALL
 from minigames.sim.backend import Simulator
-from minigames.spec.maps import find_map
+from minigames.spec.interfaces import table_interface
+from minigames.spec.variations import open_map
 
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -108,8 +110,9 @@ def same_arrays(first, second):
 class Scene:
     """One simulated game whose state a test can set up and read."""
 
-    def __init__(self, name, seed=0, step_mul=1, **options):
-        self.sim = Simulator(find_map(name), 1, step_mul, **options)
+    def __init__(self, name, seed=0, step_mul=1, layers=False, **options):
+        spec = open_map(name)
+        self.sim = Simulator(spec, 1, step_mul, table_interface(spec.fog, layers), **options)
         self.sim.start(np.ones(1, bool), np.array([seed]))
         self.game = self.sim.games.view(np.recarray)[0]
         self.units = self.sim.units[0].view(np.recarray)
@@ -150,3 +153,34 @@ class Scene:
             assert self.game.loop - start < most and not self.game.ended
             self.wait(1)
         return self.game.loop - start
+
+
+def xdotool(*arguments):
+    done = subprocess.run(["xdotool", *map(str, arguments)], capture_output=True, text=True)
+    return done.stdout.strip()
+
+
+def window_titled(words):
+    windows = xdotool("search", "--class", ".").split()
+    return next((window for window in windows if words in xdotool("getwindowname", window)), None)
+
+
+# A program that begins with this trains for a moment by default. What it passes still counts.
+_BUDGET = {name: value for name, value in TINY.items() if name not in ("map", "step_mul")}
+SHRINK_DEFAULTS = (
+    "import common.config.settings as s; usual = s.defaults_for\n"
+    f"s.defaults_for = lambda given: usual(given) | {_BUDGET}"
+)
+
+
+def run_program(path, *preludes):
+    lines = [*preludes, f"import runpy; runpy.run_path({str(path)!r}, run_name='__main__')"]
+    done = subprocess.run(
+        [sys.executable, "-c", "\n".join(lines)],
+        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        capture_output=True,
+        text=True,
+        timeout=400,
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done.stdout

@@ -25,8 +25,9 @@ import pytest
 
 import enjoy
 from common.cli.flags import parse_flags
-from minigames.spec.maps import find_maps
-from tests.helpers import FIXTURES, ROOT, TINY
+from common.config.settings import OPTIONS
+from minigames.spec.variations import find_maps
+from tests.helpers import FIXTURES, ROOT, SHRINK_DEFAULTS, run_program
 from tests.pages import PAGES, anchors, blocks, links
 
 SHELL = ("sh", "bash", "")
@@ -34,18 +35,14 @@ PARSERS = {"toml": tomllib.loads, "json": json.loads}
 NOT_CODE = ("text", "math")
 
 # Code that runs first, on a page whose Python contains the key.
-_BUDGET = {name: value for name, value in TINY.items() if name != "map"}
 PRELUDES = {
-    "Settings(": (  # Only the defaults shrink: what the page passes still counts.
-        "import common.config.settings as s; usual = s.defaults_for\n"
-        f"s.defaults_for = lambda given: usual(given) | {_BUDGET}"
-    ),
+    "Settings(": SHRINK_DEFAULTS,
     'load("DIR")': "import enjoy; enjoy.command(['--export', 'DIR'])",
 }
 
 
 def parse(program, arguments):
-    flags = parse_flags(arguments, "", importlib.import_module(program).FLAGS, {})
+    flags = parse_flags(arguments, "", importlib.import_module(program).FLAGS, {}, OPTIONS)
     assert "map" not in flags or find_maps(flags["map"])
 
 
@@ -59,10 +56,10 @@ def parse_node(match):
 
 
 def play(match):
-    """Lines for the real game are only parsed, and test_real_game.py plays it."""
+    """Lines for the real game, a person or a run that is not there are only parsed."""
     arguments = shlex.split(match["flags"])
     parse("enjoy", arguments)
-    if not re.search(r"--backend[ =]sc2|\.SC2Replay", match["flags"]):
+    if not re.search(r"--backend[ =]sc2|\.SC2Replay|human|runs/[A-W]", match["flags"]):
         assert enjoy.command(arguments) == 0
 
 
@@ -101,6 +98,7 @@ COMMANDS = {
     rf"{_SETTING}python -m (?P<module>(a2c|minigames)\.\S+)(?P<flags>.*)": find_flags_in_help,
     rf"{_SETTING}python (-m )?(?P<module>benchmarks[./]\S+).*": find_program,  # Minutes each.
     r"(?P<module>tensorboard) --logdir \S+": find_program,  # It serves until it is stopped.
+    r"python examples/\w+\.py|jupyter .*": "test_examples.py runs it",
     r"python start\.py test.*|\.ci/run": "it runs this suite",
     r"(python\S* -m venv|pip install) .*": "it downloads packages",
     rf"{_SETTING}old/bin/python .*": "it needs Python 3.10 and the original pysc2",
@@ -125,13 +123,17 @@ def treatment(command):
 
 
 def python_on(page):
-    return "\n".join(text for language, text in blocks(page) if language == "python")
+    """Less any block that is a whole example, since test_examples.py runs those."""
+    examples = [path.read_text("utf-8") for path in (ROOT / "examples").glob("*.py")]
+    found = [text for language, text in blocks(page) if language == "python"]
+    return "\n".join(text for text in found if text not in examples)
 
 
 @pytest.fixture
 def scratch(monkeypatch):
     """The pages may count on a finished run in runs/X."""
     shutil.copytree(FIXTURES / "series-v1" / "CollectMineralShards", "runs/X")
+    shutil.copytree(ROOT / "examples", "examples")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
 
 
@@ -142,12 +144,7 @@ def test_python_blocks_run(page, scratch, request):
     if re.search(r"sc2_env|backend=\"sc2\"", code):
         request.getfixturevalue("game")
     Path("page.py").write_text(code, encoding="utf-8")
-    preludes = [prelude for marker, prelude in PRELUDES.items() if marker in code]
-    program = "\n".join([*preludes, "import runpy; runpy.run_path('page.py', run_name='__main__')"])
-    done = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, timeout=300
-    )
-    assert done.returncode == 0, done.stderr[-3000:]
+    run_program("page.py", *(prelude for marker, prelude in PRELUDES.items() if marker in code))
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(commands_on(page))])

@@ -8,6 +8,9 @@ from minigames import records, units
 from minigames.envs.spaces import observation_space
 from minigames.spec import action_tables
 from minigames.spec import functions as fn
+from minigames.spec.arguments import ARGUMENTS, action_sizes
+from minigames.spec.interfaces import pysc2_interface, table_interface
+from minigames.spec.setups import AREAS, LIMITS
 from minigames.spec.maps import MAPS
 from tests.pages import tables
 
@@ -64,7 +67,7 @@ def test_observation_keys_shapes_and_types(name, layers):
         for key, shape, kind, when, _ in keys
         if when == "always" or name in when or (layers and "layers" in when)
     }
-    space = observation_space(MAPS[name], layers)
+    space = observation_space(MAPS[name], table_interface(MAPS[name].fog, layers))
     assert documented == {key: (str(list(part.shape)), part.dtype) for key, part in space.items()}
 
 
@@ -86,3 +89,18 @@ def test_each_maps_defaults():
     defaults = [vars(Settings(map=name)) for name in MAPS]
     rows = [[name, *(default[name] for default in defaults)] for name in OPTIONS if name != "map"]
     assert table == as_text(row for row in rows if any(value != row[1] for value in row[2:]))
+
+
+def test_the_pysc2_interfaces_layers_and_arguments():
+    page, interface = "docs/pysc2-interface.md", pysc2_interface()
+    layers = [", ".join(names) for names in (interface.screen_layers, interface.minimap_layers)]
+    assert [row[1] for row in tables(page, "Layers")[0]] == layers
+    sizes = ["screen²", "minimap²", "screen²", *action_sizes(interface)[4:]]
+    rows = zip(range(1, 14), ARGUMENTS, sizes, strict=True)
+    assert [row[:3] for row in tables(page, "Actions")[0][1:]] == as_text(rows)
+
+
+def test_every_parameter_of_a_variation_is_listed():
+    numbers, areas = tables("docs/variations.md", "Parameters")
+    assert {name for row in numbers[1:-1] for name in row[0].split(", ")} == set(LIMITS)
+    assert {name for row in areas for name in row[0].split(", ")} == set(AREAS)

@@ -173,7 +173,11 @@ def test_bad_actions_are_refused(action):
         ({"stepmul": 4}, "Unknown argument 'stepmul'"),
         ({"games": 4}, "Unknown argument 'games'"),
         ({"backend": "real"}, "Unknown backend"),
-        ({"render_mode": "human"}, "render_mode must be None"),
+        ({"render_mode": "ansi"}, "render_mode must be None"),
+        ({"screen": 64}, "is for interface"),
+        ({"interface": "raw"}, "interface must be"),
+        ({"interface": "pysc2", "screen": 8}, "from 16 to 128"),
+        ({"interface": "pysc2", "screen_layers": ["selectd"]}, "Did you mean selected"),
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*render_mode")

@@ -11,7 +11,7 @@ from benchmarks.fidelity import compare, read_recording
 from benchmarks.play_agent import Job, play_agent
 from minigames.errors import UserError
 from minigames.records import SCREEN_LAYERS
-from minigames.sim.layers import ALL_MINIMAP_LAYERS, ALL_SCREEN_LAYERS, draw_layers
+from minigames.sim.layers import DRAWN_MINIMAP, DRAWN_SCREEN, draw_layers, layer_places
 from minigames.spec.geometry import VIEW
 from minigames.spec.physics import Physics
 from minigames.units import BEACON, SCV, SHARD
@@ -97,11 +97,12 @@ def test_any_agent_plays_against_the_server_and_its_crashes_are_counted(tmp_path
 def drawn(scene, size):
     camera = scene.sim.games["camera"]
     camera[:] = np.array((*camera[0].item()[:3], size, size, 64, 64), VIEW)
-    screen = np.zeros((1, len(ALL_SCREEN_LAYERS), size, size), np.int16)
-    minimap = np.zeros((1, len(ALL_MINIMAP_LAYERS), 64, 64), np.int16)
-    draw_layers(scene.sim.games, scene.sim.units, np.ones(1, bool), screen, minimap)
-    return dict(zip(ALL_SCREEN_LAYERS, screen[0], strict=True)), dict(
-        zip(ALL_MINIMAP_LAYERS, minimap[0], strict=True)
+    screen = np.zeros((1, len(DRAWN_SCREEN), size, size), np.int16)
+    minimap = np.zeros((1, len(DRAWN_MINIMAP), 64, 64), np.int16)
+    places = layer_places(DRAWN_SCREEN, DRAWN_MINIMAP, cheat=True)
+    draw_layers(scene.sim.games, scene.sim.units, np.ones(1, bool), places, screen, minimap)
+    return dict(zip(DRAWN_SCREEN, screen[0], strict=True)), dict(
+        zip(DRAWN_MINIMAP, minimap[0], strict=True)
     )
 
 

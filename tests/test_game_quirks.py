@@ -21,6 +21,7 @@ from minigames.sc2.client.installation import find_game
 from minigames.sc2.client.playback import play_in_game
 from minigames.spec import functions as fn
 from minigames.spec import seeds
+from minigames.spec.interfaces import Interface
 from minigames.spec.maps import MAPS
 from minigames.units import FIELD
 from scripted.player import ScriptedPlayer
@@ -154,7 +155,7 @@ def test_a_replay_launches_the_build_that_recorded_it(folder):
 def test_pysc2s_private_parts_are_where_we_use_them(game):
     """`noticing_exit` has the tests of exit codes above."""
     assert pysc2_internals.program_of(find_game()).is_file()
-    real = Game(MAPS["MoveToBeacon"], 8, layers=False)
+    real = Game(MAPS["MoveToBeacon"], 8, Interface())
     first = real.reset(7)
     with contextlib.closing(real._env) as env:
         assert pysc2_internals.controller_of(env).ping().base_build == 75689

@@ -64,7 +64,7 @@ def test_random_play_keeps_the_books_and_the_bounds(name, seed):
         games, units = sim.games, sim.units[sim.units["kind"] > 0]
         assert set(units["kind"]) <= set(spec.kinds)
         assert ((left <= units["x"]) & (units["x"] <= right)).all()
-        in_a_column = (units["kind"] == u.MARINE) & (spec.rules in ("roaches", "banelings"))
+        in_a_column = (units["kind"] == u.MARINE) & (spec.rules == "fight")
         assert (((bottom <= units["y"]) & (units["y"] <= top)) | in_a_column).all()
         assert ((units["health"] > 0) & (units["health"] <= u.STATS["health"][units["kind"]])).all()
         assert (units["stock"] >= 0).all() and (games["minerals"] >= 0).all()
@@ -74,8 +74,9 @@ def test_random_play_keeps_the_books_and_the_bounds(name, seed):
         expected = {
             "shards": games["minerals"] // 100,
             "find": killed[u.ZERGLING] - killed[u.MARINE],
-            "roaches": 10 * killed[u.ROACH] - killed[u.MARINE],
-            "banelings": 5 * (killed[u.ZERGLING] + killed[u.BANELING]) - killed[u.MARINE],
+            "fight": 10 * killed[u.ROACH]
+            + 5 * (killed[u.ZERGLING] + killed[u.BANELING])
+            - killed[u.MARINE],
             "minerals": games["mined_minerals"] + games["gas"],
             "marines": games["living"][:, u.MARINE] + killed[u.MARINE],
         }

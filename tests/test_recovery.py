@@ -166,8 +166,9 @@ def test_a_users_own_common_py_is_named():
 
 DOUBLE = """
 import numpy as np
-from a2c.framework import compile_for, tf
-print(compile_for(lambda x: 2 * x, [tf.TensorSpec([])], xla=True)(np.float32(21)))
+from a2c.framework import tf
+from a2c.graphs import Compiled
+print(Compiled(lambda x: 2 * x, [tf.TensorSpec([])], True, {}, "double")(np.float32(21)))
 """
 
 
@@ -177,5 +178,7 @@ def test_a_damaged_file_in_xlas_cache_is_compiled_again(tmp_path):
     environment.pop("TF_XLA_FLAGS", None)
     for _ in range(2):
         assert subprocess.check_output([sys.executable, "-c", DOUBLE], env=environment) == b"42.0\n"
-        (cached,) = tmp_path.rglob("*.pb")
-        cut(cached)
+        cached = list(tmp_path.rglob("xla-*/*"))
+        assert any(path.suffix == ".pb" for path in cached)
+        for path in cached:
+            cut(path)

@@ -23,7 +23,16 @@ from common.runs.metrics import COLUMNS
 from minigames.errors import UserError
 from minigames.records import SCENE, rows_of
 from minigames.spec.maps import MAPS
-from tests.helpers import FIXTURES, assert_refused, command, run, run_json, wait_for
+from tests.helpers import (
+    FIXTURES,
+    assert_refused,
+    command,
+    run,
+    run_json,
+    wait_for,
+    window_titled,
+    xdotool,
+)
 from viewer import paint
 from viewer.board import Overlays
 from viewer.curve import curve_figure
@@ -36,7 +45,7 @@ from viewer.video import write_video
 @functools.cache
 def recorded(name, agent="script"):
     return evaluate(
-        make_player(agent, MAPS[name], 8, None, False),
+        make_player(agent, MAPS[name], 8, {}),
         EvaluationSettings(MAPS[name], 1),
         record=True,
     )
@@ -304,7 +313,8 @@ def test_a_map_with_no_run_and_no_shipped_agent_gets_its_script(monkeypatch, tmp
         ("--video out.avi", ".mp4 or .gif"),
         ("--video a.gif --save_replay a.gif", "its own file"),
         ("--save_replay file", "exists and is not"),
-        ("--agent human", "--agent takes"),
+        ("--agent humane", "An agent is one of"),
+        ("--agent human", "needs a display"),
         ("--episodes 0", "--episodes must be"),
         ("--run_dir nowhere", "no saved run"),
         ("--replay file", "not an sc2-a2c replay"),
@@ -321,42 +331,7 @@ def test_bad_input_gets_one_line(tmp_path, arguments, cause):
     assert len(done.stderr.splitlines()) == 1
 
 
-@pytest.fixture
-def screen(monkeypatch, tmp_path):
-    """A virtual display, whose pixels are in the returned file."""
-    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
-        pytest.skip("needs Xvfb and xdotool")
-    arguments = [
-        "Xvfb",
-        "-displayfd",
-        "1",
-        "-noreset",  # A reset follows each xdotool call, and refuses whoever connects meanwhile.
-        "-nolisten",
-        "tcp",
-        "-screen",
-        "0",
-        "1280x800x24",
-        "-fbdir",
-        tmp_path,
-    ]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as server:
-        monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
-        yield tmp_path / "Xvfb_screen0"
-        server.terminate()
-
-
 def test_the_window_obeys_real_keys_and_clicks(screen):
-    def xdotool(*arguments):
-        return subprocess.run(
-            ["xdotool", *map(str, arguments)], capture_output=True, text=True
-        ).stdout.strip()
-
-    def playing_window():
-        windows = xdotool("search", "--class", ".").split()
-        return next(
-            (w for w in windows if "episode 1, playing" in xdotool("getwindowname", w)), None
-        )
-
     def expect(title, *action):
         xdotool(*action)
         wait_for(lambda: title in xdotool("getwindowname", window), 20)
@@ -365,7 +340,7 @@ def test_the_window_obeys_real_keys_and_clicks(screen):
         command("enjoy", "--agent", "script"), stderr=subprocess.PIPE, text=True
     ) as viewer:
         try:
-            window = wait_for(playing_window)
+            window = wait_for(lambda: window_titled("episode 1, playing"))
             xdotool("windowfocus", "--sync", window)
             expect("playing, 4x", "key", "Up")
             expect("paused", "key", "space")

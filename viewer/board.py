@@ -70,6 +70,11 @@ class Board:
         draw_units(view, moment, places, self._scale)
         surface.blit(view, self.rect)
 
+    def world_at(self, position: Point) -> Point:
+        """The point of the map under a point of the surface."""
+        x, y = position[0] - self.rect.left, position[1] - self.rect.top
+        return self._left + x / self._scale, self._top - y / self._scale
+
     def _at(self, x: float, y: float) -> Point:
         return float(x - self._left) * self._scale, float(self._top - y) * self._scale
 

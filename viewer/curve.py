@@ -10,7 +10,7 @@ from matplotlib.ticker import EngFormatter
 from common.config.settings import Settings
 from common.runs.metrics import Row
 from common.storage import replacing
-from minigames.spec.maps import find_map
+from minigames.spec.maps import title_of
 
 _FEW_POINTS = 30  # Below this each is marked, since a line through one point is invisible.
 _LEAST_SHARE = 0.4  # Of the picture's height that a reference line must leave to the scores.
@@ -40,7 +40,8 @@ def _plot_scores(axes: Axes, rows: list[Row]) -> np.ndarray:
 
 def _plot_references(axes: Axes, scores: np.ndarray, settings: Settings) -> None:
     """A published score far above the run's is only named, so that it does not flatten the rest."""
-    published = find_map(settings.map).published
+    if not (published := settings.spec.published):
+        return
     for name, score, dashes in (
         ("GrandMaster", published.grandmaster, "--"),
         ("random", published.random, ":"),
@@ -58,15 +59,19 @@ def curve_figure(rows: list[Row], settings: Settings, label: str) -> Figure:
     _plot_references(axes, _plot_scores(axes, rows), settings)
     steps, seconds = (rows[-1]["steps"] or 0, rows[-1]["seconds"]) if rows else (0, 0)
     if not any(row["a2c_episodes"] or row["script_episodes"] for row in rows):
-        needed = find_map(settings.map).steps(settings.step_mul) * settings.games
+        needed = settings.spec.steps(settings.step_mul) * settings.games
         note = f"No training episode has ended yet.\nOne in each game takes up to {needed:,} steps."
         axes.text(0.02, 0.8, note, color="grey", size="small", transform=axes.transAxes)
-    axes.set_title(f"{settings.map} ({label}, step_mul {settings.step_mul}, seed {settings.seed})")
+    title = title_of(settings.map, dict(settings.variation))
+    axes.set_title(
+        f"{title} ({label}, step_mul {settings.step_mul}, seed {settings.seed})", wrap=True
+    )
     axes.set(xlabel=f"steps ({seconds:.0f} s in all)", ylabel="score")
     axes.set_xlim(0, max(1.03 * steps, 10))
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(frameon=False, loc="outside lower center", ncols=3, fontsize="small")
+    if axes.get_legend_handles_labels()[0]:
+        figure.legend(frameon=False, loc="outside lower center", ncols=3, fontsize="small")
     return figure
 
 

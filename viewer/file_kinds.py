@@ -9,6 +9,7 @@ from common.evaluation.replay import FORMAT
 from minigames.errors import UserError
 
 GIF, MP4, REPLAY, GAME_REPLAY = "a GIF", "an MP4 video", "an sc2-a2c replay", "a .SC2Replay"
+PNG, PDF, SVG = "a PNG picture", "a PDF", "an SVG picture"
 
 _HEAD_BYTES = 4096
 _MP4_BRANDS = (b"iso", b"mp4", b"avc")  # Photos and audio files share the container.
@@ -20,6 +21,10 @@ def _kind(path: Path) -> str | None:
         head = file.read(_HEAD_BYTES)
     if head.startswith((b"GIF87a", b"GIF89a")):
         return GIF
+    if head.startswith((b"\x89PNG", b"%PDF")):
+        return PDF if head.startswith(b"%") else PNG
+    if head.startswith(b"<") and b"<svg" in head:
+        return SVG
     if head[4:8] == b"ftyp" and head[8:11] in _MP4_BRANDS:
         return MP4
     if head.startswith(b"MPQ\x1b") and b"StarCraft II replay" in head:

@@ -41,6 +41,11 @@ def write_outputs(tracks: list[Track], video: Path | None, replay: Path | None) 
         log.info("Saved the video to %s", video.resolve())
 
 
+def record_in(folder: Path, track: Track) -> None:
+    """Under a new name, so that a folder can be added to."""
+    save_replay(_unused(folder, f"{track.agent}{track.seed}", ".replay"), [track])
+
+
 def show(episodes: Callable[[int], list[Track]]) -> None:
     """Opens a window. With no display, writes the first episode to a new video file instead."""
     from viewer.window import Window, has_display

@@ -6,6 +6,7 @@ import pygame
 from minigames.records import CALL, SIZE, rows_of
 from minigames.spec import functions as fn
 from minigames.spec.geometry import pixel_of
+from minigames.spec.maps import title_of
 from minigames.units import LOOPS_PER_SECOND
 from viewer import paint
 from viewer.board import heat_image
@@ -24,7 +25,14 @@ def draw_header(surface: pygame.Surface, box: pygame.Rect, moment: Moment) -> No
     clock = f"{_clock(moment.loop)} / {_clock(track.loops)}"
     clock_box = write(surface, clock, 1.1 * em, topright=(box.right - 8 * em, box.top + 0.2 * em))
     room = clock_box.left - box.left - em
-    write(surface, track.map, 1.3 * em, bold=True, room=room, topleft=box.topleft)
+    write(
+        surface,
+        title_of(track.map, track.variation),
+        1.3 * em,
+        bold=True,
+        room=room,
+        topleft=box.topleft,
+    )
     about = f"{track.agent} · {track.label} · step_mul {track.step_mul}"
     if player["supply_cap"]:
         about += f" · {player['minerals']} minerals · {player['gas']} gas"

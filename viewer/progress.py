@@ -3,15 +3,17 @@
 import collections
 import datetime
 import time
+from typing import Any
 
 from rich.console import Console
 from rich.live import Live
 from rich.panel import Panel
 from rich.progress_bar import ProgressBar
 from rich.table import Table
+from rich.text import Text
 
 from common.runs.results import Progress
-from minigames.spec.maps import find_map
+from minigames.spec.maps import title_of
 
 _LIVE_PERIOD, _PLAIN_PERIOD = 0.25, 5.0  # Seconds.
 _SPEED_WINDOW = 15.0
@@ -22,7 +24,7 @@ def _score(score: float | None, progress: Progress) -> str:
     if score is not None:
         return f"{score:.1f}"
     settings = progress.settings
-    share = progress.steps / settings.games / find_map(settings.map).steps(settings.step_mul)
+    share = progress.steps / settings.games / settings.spec.steps(settings.step_mul)
     return f"first episode {share:.0%}" if share < 1 else "no episode yet"
 
 
@@ -30,6 +32,7 @@ class ProgressDisplay:
     def __init__(self) -> None:
         self._console = Console(stderr=True, highlight=False)
         self._live: Live | None = None
+        self._cell: Any = None  # The panel's place in a notebook.
         self._shown_at = -float("inf")
         self._history: collections.deque[Progress] = collections.deque()
 
@@ -37,7 +40,8 @@ class ProgressDisplay:
         if progress.phase == "starting":
             self.close()
             return
-        period = _LIVE_PERIOD if self._console.is_interactive else _PLAIN_PERIOD
+        live = self._console.is_interactive or self._console.is_jupyter
+        period = _LIVE_PERIOD if live else _PLAIN_PERIOD
         if time.monotonic() - self._shown_at < period:
             return
         self._shown_at = time.monotonic()
@@ -46,7 +50,13 @@ class ProgressDisplay:
             len(self._history) > 2 and progress.seconds - self._history[0].seconds > _SPEED_WINDOW
         ):
             self._history.popleft()
-        if not self._console.is_interactive:
+        if self._console.is_jupyter:  # There, rich's Live would need ipywidgets.
+            from IPython.display import display
+
+            self._cell = self._cell or display(Text(""), display_id=True)
+            self._cell.update(self._panel(progress))
+            return
+        if not live:
             parts = [
                 self._pace(progress),
                 *(f"{name} {text}" for name, text, _ in _scores(progress)),
@@ -88,8 +98,10 @@ class ProgressDisplay:
         whole.add_row(self._pace(progress) + "\n")
         whole.add_row(table)
         settings = progress.settings
-        title = f"{settings.map} ({progress.label}, step_mul {settings.step_mul})"
-        return Panel(whole, title=title, subtitle="Ctrl-C saves and stops", expand=False)
+        title = title_of(settings.map, dict(settings.variation))
+        title += f" ({progress.label}, step_mul {settings.step_mul})"
+        key = "Interrupting" if self._console.is_jupyter else "Ctrl-C"
+        return Panel(whole, title=Text(title), subtitle=f"{key} saves and stops", expand=False)
 
 
 def _colours(rows: list[tuple[str, str, float | None]]) -> list[str]:
@@ -109,7 +121,8 @@ def _scores(progress: Progress) -> list[tuple[str, str, float | None]]:
         rows.append(("script", text, progress.script_score))
     if progress.best_score is not None:
         rows.append(("best", f"{progress.best_score:.1f}", progress.best_score))
-    published = find_map(settings.map).published
+    if not (published := settings.spec.published):
+        return rows
     for name, score in (("random", published.random), ("GrandMaster", published.grandmaster)):
         rows.append((name, f"{score} (real game)", score))
     return rows

@@ -32,6 +32,16 @@ def has_display() -> bool:
     return pygame.display.get_driver() not in ("dummy", "offscreen")
 
 
+def draw_keys(screen: pygame.Surface, keys: list[tuple[str, str, bool]], line: pygame.Rect) -> None:
+    """Each is a key, what it does, and whether that is lit."""
+    letters = sum(len(key) + len(meaning) + 3 for key, meaning, _ in keys)
+    size, x, y = min(line.width / (0.62 * letters + 1), 14), float(line.left), line.centery
+    for key, meaning, lit in keys:
+        x = paint.write(screen, key, size, paint.OWN, True, midleft=(x, y)).right + size / 2
+        colour = paint.TEXT if lit else paint.FAINT
+        x = paint.write(screen, meaning, size, colour, midleft=(x, y)).right + 1.3 * size
+
+
 class Window:
     """`episodes` gives the tracks of episode 0, 1, 2 and so on."""
 
@@ -110,6 +120,7 @@ class Window:
         elif key == pygame.K_n:
             self._episode += 1
             self._tracks, self._loop = self._episodes(self._episode), 0.0
+            pygame.key.set_repeat(300, 40)  # A person's play has switched it off.
             self._lay_out()
         elif key in _TOGGLES:
             setattr(self._overlays, _TOGGLES[key], not getattr(self._overlays, _TOGGLES[key]))
@@ -127,10 +138,4 @@ class Window:
             *((name[0].upper(), name, getattr(self._overlays, name)) for name in _TOGGLES.values()),
             ("Q", "quit", True),
         ]
-        size, x, y = min(bar.width / 74, 14), float(bar.left), bar.bottom + 22
-        for key, meaning, lit in keys:
-            x = paint.write(screen, key, size, paint.OWN, True, midleft=(x, y)).right + size / 2
-            x = paint.write(
-                screen, meaning, size, paint.TEXT if lit else paint.FAINT, midleft=(x, y)
-            ).right
-            x += 1.3 * size
+        draw_keys(screen, keys, pygame.Rect(bar.left, bar.bottom + 10, bar.width, 24))

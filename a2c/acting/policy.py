@@ -6,21 +6,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from a2c.distributions import UNIFORMS_PER_TARGET, sample
-from a2c.framework import Tensors, compile_for, tf
+from a2c.distributions import UNIFORMS_PER_TARGET, most_likely, sample
+from a2c.framework import Tensors, tf
 from a2c.networks.base import Heads, Network
 from common.evaluation.random_agent import GameRngs
 from minigames.records import SIZE, Arrays, Observation
 
-UNIFORMS = 1 + 2 * UNIFORMS_PER_TARGET
 _BLOCK = 64  # Larger batches go through in blocks, so that one compiled function serves them all.
 
 
 class Decision(NamedTuple):
-    actions: np.ndarray  # int32 [B, 3]
-    log_probs: np.ndarray  # [B, 3], of each part of the action.
+    actions: np.ndarray  # int32 [B, parts]
+    log_probs: np.ndarray  # [B, parts]
     values: np.ndarray  # [B, 2]: if the policy plays on, and if the script does.
     features: Arrays  # [B, ...]
+
+
+def uniforms_for(network: Network) -> int:
+    """How many random numbers one action takes."""
+    return 1 + (network.action_parts - 1) * UNIFORMS_PER_TARGET
 
 
 def forward(
@@ -33,14 +37,16 @@ def forward(
 
 
 def choose(heads: Heads, uniforms: tf.Tensor | None) -> tf.Tensor:
-    """Actions [B, 3]: sampled with uniform uniforms [B, 7], or without them the most likely."""
+    """Actions [B, parts]: sampled with `uniforms`, or without them the most likely."""
     if uniforms is None:
         base = tf.argmax(heads.base_logits, -1, tf.int32)
-        targets = tf.argmax(heads.targets_for(base).probabilities(), -1, tf.int32)
+        targets = most_likely(heads.targets_for(base))
     else:
         base = sample(heads.base_logits, uniforms[:, 0])
         targets = heads.targets_for(base).sample(
-            tf.reshape(uniforms[:, 1:], [-1, 2, UNIFORMS_PER_TARGET])
+            tf.reshape(
+                uniforms[:, 1:], [-1, uniforms.shape[1] // UNIFORMS_PER_TARGET, UNIFORMS_PER_TARGET]
+            )
         )
     return tf.concat([base[:, None], targets], 1)
 
@@ -59,7 +65,7 @@ def describe(heads: Heads, base: tf.Tensor) -> Tensors:
 def _compiled(network: Network, games: int, purpose: str) -> Callable[..., Any]:
     """(observation, memory, uniforms) to the outputs for "sample" or "greedy".
 
-    For "describe", the last argument is the action that was taken.
+    For "describe", the last argument is the base action that was taken.
     """
 
     def step(observation: Tensors, memory: tf.Tensor, uniforms: tf.Tensor) -> Any:
@@ -69,13 +75,13 @@ def _compiled(network: Network, games: int, purpose: str) -> Callable[..., Any]:
         actions = choose(heads, None if purpose == "greedy" else uniforms)
         of_script = heads.value if heads.script_value is None else heads.script_value
         values = tf.stack([heads.value, of_script], 1)
-        return Decision(actions, heads.log_probs(actions), values, features), memory
+        return [actions, heads.log_probs(actions), values, features, memory]
 
     if (games, purpose) not in network.compiled:
         memory = tf.TensorSpec([games, network.memory_size])
-        last = tf.TensorSpec([games, 3 if purpose == "describe" else UNIFORMS])
+        last = tf.TensorSpec([games, 1 if purpose == "describe" else uniforms_for(network)])
         specs = (network.input_specs(games), memory, last)
-        network.compiled[games, purpose] = compile_for(step, specs, network.use_xla)
+        network.compiled[games, purpose] = network.compile(purpose, step, specs, network.use_xla)
     return network.compiled[games, purpose]
 
 
@@ -85,7 +91,7 @@ class Policy:
     def __init__(self, network: Network, games: int, greedy: bool = False) -> None:
         self.rngs = GameRngs(games)
         self.memory = np.zeros((games, network.memory_size), np.float32)
-        self._network = network
+        self._network, self._uniforms = network, uniforms_for(network)
         self._names = tuple(network.input_specs(games))
         self._step = _compiled(network, min(games, _BLOCK), "greedy" if greedy else "sample")
 
@@ -95,8 +101,8 @@ class Policy:
 
     def decide(self, observation: Observation) -> Decision:
         inputs = self._inputs(observation), self.memory
-        decision, memory = self._run(*inputs, self.rngs.uniform(UNIFORMS))
-        self.memory, self._last = memory.copy(), (*inputs, decision.actions)
+        decision, memory = self._run(*inputs, self.rngs.uniform(self._uniforms))
+        self.memory, self._last = memory.copy(), (*inputs, decision.actions[:, :1])
         return decision._replace(actions=decision.actions.copy())
 
     def act(self, observation: Observation) -> np.ndarray:
@@ -104,7 +110,7 @@ class Policy:
 
     def values(self, observation: Observation) -> np.ndarray:
         """[B, 2]. It looks without acting: neither the memory nor the random numbers move on."""
-        uniforms = np.full((len(self.memory), UNIFORMS), 0.5, np.float32)
+        uniforms = np.full((len(self.memory), self._uniforms), 0.5, np.float32)
         return self._run(self._inputs(observation), self.memory, uniforms)[0].values
 
     def overlay(self, game: int) -> Arrays:
@@ -116,10 +122,11 @@ class Policy:
         return {name: observation[name] for name in self._names}
 
     def _run(self, *inputs: Any) -> tuple[Decision, np.ndarray]:
-        games = len(self.memory)
-        if games <= _BLOCK:
-            return self._step(*inputs)
-        outputs = []
+        *parts, memory = self._step(*inputs) if len(self.memory) <= _BLOCK else self._blocks(inputs)
+        return Decision(*parts), memory
+
+    def _blocks(self, inputs: tuple[Any, ...]) -> list[Any]:
+        games, outputs = len(self.memory), []
         for first in range(0, games, _BLOCK):
             block = np.arange(first, first + _BLOCK) % games  # The last is filled with repeats.
             outputs.append(self._step(*tf.nest.map_structure(itemgetter(block), inputs)))

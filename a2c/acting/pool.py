@@ -2,7 +2,7 @@
 
 import concurrent.futures
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -17,6 +17,7 @@ from a2c.training.gradients import Gradient, GradientFunction, add_gradients
 from a2c.training.process import usable_cores
 from a2c.training.schedule import Teaching
 from common.config.settings import Settings
+from common.evaluation.demonstrations import Demonstration
 from minigames.backends import BACKENDS
 from minigames.records import Arrays
 
@@ -61,12 +62,16 @@ class WorkerPool(Protocol):
 class ThreadPool:
     """TensorFlow and the compiled games release the GIL, so threads keep the cores busy."""
 
-    def __init__(self, settings: Settings, network: Network) -> None:
+    def __init__(
+        self, settings: Settings, network: Network, demonstrations: Sequence[Demonstration] = ()
+    ) -> None:
         threads = min(settings.threads, usable_cores())  # More would only wait for each other.
         gradient = GradientFunction(network, build_algorithm(settings))
         turns = math.ceil(settings.games / threads / BACKENDS[settings.backend].games_per_worker)
         self._shares = share_out(settings.games, threads * turns)
-        self.workers = [Worker(settings, gradient, numbers) for numbers in self._shares]
+        self.workers = [
+            Worker(settings, gradient, numbers, demonstrations) for numbers in self._shares
+        ]
         self._executor = concurrent.futures.ThreadPoolExecutor(threads)
         self.label = ""
         self.game_version: str | None = None

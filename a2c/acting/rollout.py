@@ -1,4 +1,7 @@
-"""What acting hands to learning. Arrays are time-major: T steps of B games."""
+"""What acting hands to learning. Arrays are time-major: T steps of B games.
+
+An action has 1 + K parts: a base action and two targets, or a function and pysc2's 13 arguments.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
@@ -16,13 +19,14 @@ class Transitions(NamedTuple):
     starts: np.ndarray  # The step is its episode's first.
     scripted: np.ndarray
     actions: np.ndarray
-    log_probs: np.ndarray  # [B, 3], of each part of the action.
+    log_probs: np.ndarray  # [B, 1 + K], of each part of the action.
     values: np.ndarray
     functions: np.ndarray  # The pysc2 function that was called.
     used: np.ndarray
     rewards: np.ndarray
     labels: np.ndarray
     labels_used: np.ndarray
+    untaught: np.ndarray  # A demonstration's call that no action stands for.
     ended: np.ndarray
     crashed: np.ndarray
 
@@ -30,15 +34,15 @@ class Transitions(NamedTuple):
 class Steps(NamedTuple):
     """What a loss needs to know of each step. A loss sees [T, B] flattened to N."""
 
-    actions: Array  # int32 [N, 3]
-    used: Array  # [N, 2]: 1 for each target that the step read.
+    actions: Array  # int32 [N, 1 + K]
+    used: Array  # [N, K]: 1 for each target that the step read.
     log_probs: Array  # [N]: of the action, when the policy chose it.
     returns: Array  # [N]
     advantages: Array  # [N]
     policy_mask: Array  # [N]: 1 where the policy chose the action.
     script_mask: Array  # [N]: 1 where the script did. A crashed episode's steps have neither.
-    labels: Array  # int32 [N, 3]: what the script would do. [N, 0] if it labels only its own steps.
-    labels_used: Array  # [N, 2], or [N, 0].
+    labels: Array  # Like `actions`: what the script would do. [N, 0] if it labels only its own.
+    labels_used: Array  # [N, K], or [N, 0].
 
 
 class Rollout(NamedTuple):

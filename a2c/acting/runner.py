@@ -1,20 +1,26 @@
 """Steps a batch of games, some played by the policy and some by the script."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from a2c.acting.policy import Policy
 from a2c.acting.rollout import Rollout, Transitions
+from a2c.acting.shaping import Shaping
 from a2c.acting.tally import Tally, count
+from a2c.acting.teachers import Advice, build_teacher, own_script_interface
 from a2c.algorithms.returns import with_targets
 from a2c.networks.base import Network
 from a2c.training.schedule import Teaching
 from common.config.settings import Settings
+from common.evaluation.demonstrations import Demonstration
 from common.runs.metrics import Episode
 from minigames.envs.vector import MinigameVectorEnv
 from minigames.records import Arrays, as_bytes
 from minigames.spec import seeds
 from minigames.spec.action_tables import XY0, XY1
-from scripted.player import ScriptedPlayer
+from minigames.spec.arguments import READS
 
 _GOLDEN = 0.618034  # Its multiples spread evenly, over the scripted games and over the rest.
 
@@ -25,19 +31,26 @@ class Runner:
     A game begins an episode under the script if its number is below the quota of that moment.
     """
 
-    def __init__(self, settings: Settings, network: Network, numbers: np.ndarray) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        network: Network,
+        numbers: np.ndarray,
+        demonstrations: Sequence[Demonstration] = (),
+    ) -> None:
         self.settings, self.numbers = settings, numbers
-        games = len(numbers)
+        games, own = len(numbers), own_script_interface(settings)
         self.env = MinigameVectorEnv(
-            settings.map,
+            network.map,
             games,
             settings.backend,
             settings.step_mul,
-            network.needs_layers,
+            interface=network.interface._replace(feature_units=bool(own and own.feature_units)),
             **settings.backend_options,
         )
         self.policy = Policy(network, games)
-        self.script = ScriptedPlayer(self.env.map, games, settings.step_mul)
+        self.teacher = build_teacher(settings, self.env, list(demonstrations))
+        self._shaping = Shaping(settings.wrapper, self.env) if settings.wrapper else None
         targets = np.array([action.targets for action in self.env.map.rows])
         self._targets_read = targets[:, None] & [XY0, XY1] > 0
         self.scripted = np.zeros(games, bool)
@@ -46,10 +59,12 @@ class Runner:
 
     def start(self, state: Arrays, quota: int, episodes_played: int = 0) -> None:
         """Carries on from `state`, or if it is empty begins episodes that the run has not had."""
-        if state:
+        if state.keys() >= self._own_state().keys():  # Another teacher's games are of no use.
             self.observation = self.env.restore(state)
             for name, part in self._own_state().items():
                 part[:] = state[name]
+            if self._shaping:
+                self._shaping.begin(np.ones_like(self.starts), self.observation)
             return
         first = seeds.first_seeds(seeds.Purpose.TRAINING, self.settings.seed, self.settings.games)
         ours = seeds.advance(first[self.numbers], episodes_played)
@@ -81,15 +96,33 @@ class Runner:
         """[B] from [B, 2]: for whoever is playing each game."""
         return np.where(self.scripted, values[:, 1], values[:, 0])
 
-    def _ask_script(self, actions: np.ndarray, labelling: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Puts the script's actions in its own games. Returns labels, and the targets they read."""
+    def _ask_teacher(self, actions: np.ndarray, labelling: bool) -> Advice:
+        """Puts its actions in its own games."""
         asked = self.scripted | labelling
-        advice = self.script.act(self.observation, asked) if asked.any() else actions
-        actions[self.scripted] = advice[self.scripted]
+        advice = self.teacher.advise(self.observation, asked) if asked.any() else Advice(actions)
+        actions[self.scripted] = advice.actions[self.scripted]
+        return advice
+
+    def _labels(self, advice: np.ndarray, labelling: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The teacher's actions, and the targets that they read."""
         if not labelling:
             return advice[:, :0], advice[:, :0]
+        if self.env.interface.name == "pysc2":
+            return advice, READS[advice[:, 0]]
         only_selects = np.take_along_axis(self.observation["selects"], advice[:, :1], 1)
         return advice, self._targets_read[advice[:, 0]] & (only_selects == 0)
+
+    def _play(self, actions: np.ndarray, advice: Advice) -> tuple[Any, ...]:
+        calls, used = self.env.controller.decide(actions)
+        if advice.calls is not None:
+            calls[self.scripted] = advice.calls[self.scripted]
+            self.env.controller.overrule(calls)
+        observation, rewards, *rest = step = self.env.step_calls(calls, used)
+        return (
+            observation,
+            self._shaping.rewards(actions, step) if self._shaping else rewards,
+            *rest,
+        )
 
     def _stagger(self, quota: int) -> None:
         """Games in step with each other would teach one phase of a long episode at a time.
@@ -110,9 +143,11 @@ class Runner:
         # The policy looks at scripted games too: it learns from them, and its memory follows them.
         decision = self.policy.decide(self.observation)
         actions, starts, scripted = decision.actions, self.starts, self.scripted
-        labels, labels_used = self._ask_script(actions, teaching.labels and self.script.can_label)
+        labelling = teaching.labels and self.teacher.can_label
+        advice = self._ask_teacher(actions, labelling)
+        labels, labels_used = self._labels(advice.actions, labelling)
         values = self._own_values(decision.values)
-        self.observation, rewards, ended, crashed, info = self.env.step(actions)
+        self.observation, rewards, ended, crashed, info = self._play(actions, advice)
         self.starts = ended | crashed
         if self.starts.any():
             scores = info["final_info"]["score"]
@@ -120,7 +155,7 @@ class Runner:
                 Episode(t, int(self.numbers[g]), bool(scripted[g]), int(scores[g]))
                 for g in np.flatnonzero(ended)
             ]
-            self._begin(self.starts, teaching.quota)
+            self._begin(self.starts, teaching.quota, ended=True)
         return decision.features, Transitions(
             starts=starts,
             scripted=scripted,
@@ -128,18 +163,23 @@ class Runner:
             log_probs=decision.log_probs,
             values=values,
             functions=info["call"]["function"],
-            used=info["targets_used"],
+            used=info[self.env.controller.used_key],
             rewards=rewards,
             labels=labels,
             labels_used=labels_used,
+            untaught=np.zeros_like(scripted) if advice.untaught is None else advice.untaught,
             ended=ended,
             crashed=crashed,
         )
 
-    def _begin(self, which: np.ndarray, quota: int) -> None:
+    def _begin(self, which: np.ndarray, quota: int, ended: bool = False) -> None:
         self.policy.begin(which, self.env.episode_seeds)
-        self.script.begin(which, self.env.episode_seeds)
         self.scripted = np.where(which, self.numbers < quota, self.scripted)
+        self.teacher.begin(which, self.scripted)
+        if self.settings.demonstrations:
+            self.observation = self.env.observation()
+        if self._shaping:
+            self._shaping.begin(which, self.observation, ended)
         self.starts = which
         self.cut_in[which] = 0
 
@@ -150,7 +190,7 @@ class Runner:
             "cut_in": self.cut_in,
             "rngs": as_bytes(self.policy.rngs.streams),
             "memory": self.policy.memory,
-            "script_memory": as_bytes(self.script.memories),
+            **self.teacher.state(),
         }
 
     def identity(self) -> tuple[str, str | None]:

@@ -1,5 +1,7 @@
 """A worker plays a share of the games, and keeps its rollout to take gradients on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from a2c.acting.rollout import Minibatch, Rollout, steps_of
@@ -9,11 +11,18 @@ from a2c.algorithms.losses import Coefficients
 from a2c.training.gradients import Gradient, GradientFunction
 from a2c.training.schedule import Teaching
 from common.config.settings import Settings
+from common.evaluation.demonstrations import Demonstration
 
 
 class Worker:
-    def __init__(self, settings: Settings, gradient: GradientFunction, numbers: np.ndarray) -> None:
-        self.runner = Runner(settings, gradient.network, numbers)
+    def __init__(
+        self,
+        settings: Settings,
+        gradient: GradientFunction,
+        numbers: np.ndarray,
+        demonstrations: Sequence[Demonstration] = (),
+    ) -> None:
+        self.runner = Runner(settings, gradient.network, numbers, demonstrations)
         self._gradient = gradient
         self._rollout: Rollout | None = None
 

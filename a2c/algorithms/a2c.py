@@ -1,17 +1,10 @@
 """Advantage actor-critic (Mnih et al. 2016): one gradient step on the whole rollout."""
 
-from a2c.acting.rollout import Minibatch
+from a2c.algorithms.catalogue import Algorithm
 from a2c.framework import tf
-from common.config.settings import Settings
 
 
-class A2C:
-    def __init__(self, settings: Settings) -> None:
-        pass
-
-    def minibatches(self, update: int) -> list[Minibatch]:
-        return [Minibatch()]
-
+class A2C(Algorithm):
     def policy_loss(
         self, log_probs: tf.Tensor, old_log_probs: tf.Tensor, advantages: tf.Tensor
     ) -> tf.Tensor:

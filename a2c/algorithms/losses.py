@@ -28,7 +28,7 @@ class Coefficients(NamedTuple):
 
 
 def joint(log_probs: tf.Tensor, used: tf.Tensor) -> tf.Tensor:
-    """[N] from each part's log-probability [N, 3]. Only the targets that were read count."""
+    """[N] from each part's log-probability [N, 1 + K]. Only the targets that were read count."""
     return log_probs[:, 0] + tf.reduce_sum(log_probs[:, 1:] * used, 1)
 
 
@@ -55,7 +55,7 @@ def total_loss(
 ) -> tuple[tf.Tensor, Tensors]:
     """The loss, and its named parts. Scripted steps are off-policy, so get no policy gradient."""
     tf.debugging.assert_shapes(
-        [(steps.actions, ("N", 3)), (steps.used, ("N", 2)), (heads.value, ("N",))]
+        [(steps.actions[:, 1:], ("N", "K")), (steps.used, ("N", "K")), (heads.value, ("N",))]
     )
     chosen, parts = steps.policy_mask, heads.log_probs(steps.actions)
     log_probs = joint(parts, steps.used)

@@ -56,7 +56,7 @@ def with_targets(
         returns=returns,
         advantages=returns - taken.values,
         policy_mask=(whole & ~taken.scripted).astype(np.float32),
-        script_mask=(whole & taken.scripted).astype(np.float32),
+        script_mask=(whole & taken.scripted & ~taken.untaught).astype(np.float32),
         labels=taken.labels,
         labels_used=taken.labels_used.astype(np.float32),
     )

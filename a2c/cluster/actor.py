@@ -1,5 +1,6 @@
 """The Ray actor. It reads and writes no run files: all that it needs comes with each call."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,8 +24,8 @@ class Actor:
     TensorFlow is imported on the first `start`, so that `ready` answers soon.
     """
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, demonstrations: Sequence[Any] = ()) -> None:
+        self._settings, self._demonstrations = settings, demonstrations
         self._workers: dict[int, Worker] = {}
 
     def ready(self) -> None:
@@ -54,7 +55,9 @@ class Actor:
             self._gradient = GradientFunction(network, build_algorithm(self._settings))
         if (self._gradient.network.features_version, rules_version()) != versions:
             raise UserError("A machine in the cluster has another release of sc2-a2c.")
-        worker = self._workers[share] = Worker(self._settings, self._gradient, numbers)
+        worker = self._workers[share] = Worker(
+            self._settings, self._gradient, numbers, self._demonstrations
+        )
         worker.runner.start(state, quota, episodes_played)
         return worker.runner.identity()
 

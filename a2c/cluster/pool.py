@@ -2,8 +2,9 @@
 
 import logging
 import math
+import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,9 @@ from a2c.networks.base import Network
 from a2c.networks.weights import FlatWeights
 from a2c.training.gradients import Gradient, add_gradients
 from a2c.training.schedule import Teaching
-from common.config.settings import Settings
+from common.config.settings import OPTIONS, Settings
+from common.config.user_code import is_code, load_code
+from common.evaluation.demonstrations import Demonstration
 from minigames.backends import rules_version
 from minigames.errors import GameFailure, UserError
 from minigames.records import Arrays
@@ -45,6 +48,20 @@ _RemoteActor = ray.remote(
 log = logging.getLogger("sc2-a2c")
 
 
+def _with_code(settings: Settings) -> Settings:
+    """The user's classes travel whole, since the other machines need not have their files."""
+    loaded: dict[str, Any] = {
+        name: load_code(value, name)
+        for name, value in vars(settings).items()
+        if OPTIONS[name].code and is_code(value)
+    }
+    for code in loaded.values():
+        module = sys.modules.get(getattr(code.target, "func", code.target).__module__)
+        if module and "site-packages" not in getattr(module, "__file__", "site-packages"):
+            ray.cloudpickle.register_pickle_by_value(module)
+    return Settings(**vars(settings) | loaded)
+
+
 class RayPool:
     """Every update has every game. A lost worker's share begins new episodes somewhere else.
 
@@ -52,9 +69,15 @@ class RayPool:
     """
 
     def __init__(
-        self, settings: Settings, network: Network, workers: int, waiting: Callable[[], None]
+        self,
+        settings: Settings,
+        network: Network,
+        workers: int,
+        waiting: Callable[[], None],
+        demonstrations: Sequence[Demonstration] = (),
     ) -> None:
-        self._settings, self._network, self._waiting = settings, network, waiting
+        self._settings, self._network, self._waiting = _with_code(settings), network, waiting
+        self._demonstrations = demonstrations
         self._weights = FlatWeights(network)
         self._sent = self._weights.get()  # The weights that the workers have.
         self._shares = share_out(settings.games, workers)
@@ -138,7 +161,9 @@ class RayPool:
 
     def _spawn(self, shares: Iterable[int], seconds: float) -> dict[int, Any]:
         """A new actor for each share that the cluster finds a core for in time."""
-        actors = {share: _RemoteActor.remote(self._settings) for share in shares}
+        actors = {
+            share: _RemoteActor.remote(self._settings, self._demonstrations) for share in shares
+        }
         ready = self._gather({s: actor.ready.remote() for s, actor in actors.items()}, seconds)
         for share in actors.keys() - ready.keys():
             ray.kill(actors.pop(share))

@@ -2,27 +2,45 @@
 
 import abc
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from a2c import graphs
 from a2c.distributions import EXCLUDED, Targets, pick
 from a2c.framework import Tensors, keras, tf
 from common.config.defaults import POLICIES
 from common.config.settings import Settings
-from minigames.envs.spaces import observation_space
+from common.config.user_code import is_code, load_code
+from minigames.envs.spaces import action_space, observation_space
+from minigames.errors import UserError
 from minigames.records import PLAYER, names_of
-from minigames.spec.maps import find_map
+from minigames.spec.interfaces import pysc2_interface, table_interface
 
 SUMMARY_SIZE = 64
-_LOOP_COLUMN = names_of(PLAYER).index("loop")
+# In each interface: the part of an observation that has the clock, its column, and the mask.
+_CLOCK_AND_MASK = {
+    "table": ("player", names_of(PLAYER).index("loop"), "available"),
+    "pysc2": ("game_loop", 0, "available_actions"),
+}
+# The settings that a built-in network's graphs depend on.
+_SHAPING = (
+    "map",
+    "variation",
+    "step_mul",
+    "interface",
+    "screen",
+    "minimap",
+    "width",
+    "lstm_layers",
+)
 
 
 class Heads(NamedTuple):
     """`targets` may be a function of the base action [B]."""
 
-    base_logits: tf.Tensor  # [B, base actions]
+    base_logits: tf.Tensor  # [B, base actions], which in the pysc2 interface are its functions.
     targets: Targets | Callable[[tf.Tensor], Targets]
     value: tf.Tensor  # [B]
     script_value: tf.Tensor | None = None  # [B]: if the script plays on. Scripted steps train it.
@@ -31,7 +49,7 @@ class Heads(NamedTuple):
         return self.targets(base) if callable(self.targets) else self.targets
 
     def log_probs(self, actions: tf.Tensor) -> tf.Tensor:
-        """[B, 3] for actions [B, 3]: of the base action and of each target."""
+        """[B, parts] for actions [B, parts]: of the base action and of each target."""
         base = pick(tf.nn.log_softmax(self.base_logits), actions[:, 0])
         return tf.concat(
             [base[:, None], self.targets_for(actions[:, 0]).log_prob(actions[:, 1:])], 1
@@ -46,11 +64,21 @@ class Network(abc.ABC):
 
     needs_layers = False
     use_xla = True
+    piece_steps = 256  # A gradient is taken on this many steps at a time.
     # Checkpoints record this. Change it with the meaning of the features, and migrate them.
     features_version = 1
 
     def __init__(self, settings: Settings) -> None:
-        self.map = find_map(settings.map)
+        self.map = settings.spec
+        self.interface = (
+            pysc2_interface(settings.screen, settings.minimap)
+            if settings.interface == "pysc2"
+            else table_interface(self.map.fog, self.needs_layers)
+        )
+        self.action_parts = len(action_space(self.map, self.interface).nvec)
+        self._clock, self._loop_column, self._mask = _CLOCK_AND_MASK[settings.interface]
+        shape = [type(self), *(getattr(settings, name) for name in _SHAPING)]
+        self.key = str(shape) if is_built_in(self) else None
         self.width = settings.width
         self._seeds = np.random.default_rng(settings.seed)
         self._layers: dict[str, keras.Layer] = {}
@@ -67,7 +95,8 @@ class Network(abc.ABC):
         ]
         self.compiled: dict[Any, Any] = {}  # Kept here so that they go when the network does.
         self.memory_size = 2 * SUMMARY_SIZE * len(self._cells)
-        self._gamma, self.step_mul = settings.gamma, settings.step_mul
+        self.step_mul = settings.step_mul
+        self.gamma = tf.Variable(settings.gamma, trainable=False)  # So a sweep shares its graphs.
         # The mean and deviation of one step's reward, which set the value's level and scale.
         self.reward_scale = tf.Variable([0.0, 1.0], trainable=False)
 
@@ -103,12 +132,25 @@ class Network(abc.ABC):
             name, keras.layers.Dense(size, activation, kernel_initializer=self.initializer(scale))
         )
 
+    def convolution(
+        self, name: str, channels: int, side: int, activation: str | None = None, scale: float = 1.0
+    ) -> keras.Layer:
+        """It keeps the image's size."""
+        layer = keras.layers.Conv2D(
+            channels,
+            side,
+            padding="same",
+            activation=activation,
+            kernel_initializer=self.initializer(scale),
+        )
+        return self.add(name, layer)
+
     def features(self, observation: Tensors) -> Tensors:
-        loop = tf.cast(observation["player"][:, _LOOP_COLUMN], tf.float32)
+        loop = tf.cast(observation[self._clock][:, self._loop_column], tf.float32)
         steps_left = tf.maximum(self.map.loops - loop, 0) / self.step_mul
         return self.prepare(observation) | {
-            "available": tf.cast(observation["available"], tf.bool),
-            "horizon": _discounted_steps(steps_left, self._gamma),
+            "available": tf.cast(observation[self._mask], tf.bool),
+            "horizon": _discounted_steps(steps_left, self.gamma),
         }
 
     def unroll(
@@ -164,9 +206,38 @@ class Network(abc.ABC):
         return signal, tf.concat(packed, 1)
 
     def input_specs(self, games: int | None) -> dict[str, tf.TensorSpec]:
-        space: Any = observation_space(self.map, self.needs_layers)
-        names = dict.fromkeys((*self.inputs, "player", "available"))
+        space: Any = observation_space(self.map, self.interface)
+        names = dict.fromkeys((*self.inputs, self._clock, self._mask))
+        if missing := [name for name in names if name not in space.spaces]:
+            raise UserError(
+                f"The network reads {missing[0]!r}, but these observations have only"
+                f" {', '.join(space.spaces)}."
+            )
         return {n: tf.TensorSpec((games, *space[n].shape), space[n].dtype, n) for n in names}
+
+    def compile(
+        self, purpose: str | None, function: Callable[..., Any], specs: Sequence[Any], xla: bool
+    ) -> graphs.Compiled:
+        """`purpose` tells this function from the network's others. None has it traced anew."""
+        key = self.key and purpose and f"{self.key} {purpose}"
+        return graphs.Compiled(function, specs, xla, self.variables | {"gamma": self.gamma}, key)
+
+    def build(self) -> None:
+        """Keras makes a layer's weights when it is first called, or told its input's shape."""
+        if self.key and (kept := graphs.recall(self.key)):
+            for name, config in kept[0]["layers"].items():
+                self._layers[name].build_from_config(config)
+            return
+
+        def first_call(observation: Tensors) -> None:
+            memory, starts = tf.zeros([1, self.memory_size]), tf.ones([1, 1], tf.bool)
+            heads, _ = self.unroll(self.features(observation), memory, starts)
+            heads.targets_for(tf.zeros([1], tf.int32))
+
+        tf.function(first_call, autograph=False).get_concrete_function(self.input_specs(1))
+        if self.key:
+            configs = {name: layer.get_build_config() for name, layer in self._layers.items()}
+            graphs.remember(self.key, {"layers": configs}, {})
 
     @property
     def trainable(self) -> dict[str, tf.Variable]:
@@ -178,18 +249,25 @@ class Network(abc.ABC):
         return self.trainable | {"reward_scale": self.reward_scale}
 
 
-def _discounted_steps(steps: tf.Tensor, gamma: float) -> tf.Tensor:
-    return steps if gamma == 1 else (1 - tf.pow(gamma, steps)) / (1 - gamma)
+def _discounted_steps(steps: tf.Tensor, gamma: tf.Tensor) -> tf.Tensor:
+    return tf.where(gamma < 1, (1 - tf.pow(gamma, steps)) / tf.maximum(1 - gamma, 1e-9), steps)
+
+
+def is_built_in(part: object) -> bool:
+    """Only for our own networks and algorithms is it known what their graphs depend on."""
+    return type(part).__module__.startswith("a2c.")
+
+
+def network_class(policy: str) -> type[Network]:
+    if not is_code(policy):
+        return pkgutil.resolve_name(POLICIES[policy])
+    kind = load_code(policy, "policy").target
+    if not (isinstance(kind, type) and issubclass(kind, Network)):
+        raise UserError(f"--policy: {policy} is not a subclass of a2c.networks.base.Network.")
+    return kind
 
 
 def build_network(settings: Settings) -> Network:
-    network: Network = pkgutil.resolve_name(POLICIES[settings.policy])(settings)
-
-    def first_call(observation: Tensors) -> None:
-        memory = tf.zeros([1, network.memory_size])
-        heads, _ = network.unroll(network.features(observation), memory, tf.ones([1, 1], tf.bool))
-        heads.targets_for(tf.zeros([1], tf.int32))
-
-    # Keras makes a layer's weights when it is first called. Tracing is enough.
-    tf.function(first_call, autograph=False).get_concrete_function(network.input_specs(1))
+    network = network_class(settings.policy)(settings)
+    network.build()
     return network

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from a2c.framework import compile_for, tf
+from a2c.framework import tf
 from a2c.networks.base import Network, build_network
+from common.config.settings import Settings
 from common.runs.checkpoint import Checkpoint
 from minigames.errors import UserError
 from minigames.records import Arrays
@@ -32,8 +33,9 @@ def load_weights(network: Network, checkpoint: Checkpoint) -> None:
         variable.assign(checkpoint.weights[name])
 
 
-def load_network(checkpoint: Checkpoint) -> Network:
-    network = build_network(checkpoint.settings)
+def load_network(checkpoint: Checkpoint, **changes: Any) -> Network:
+    """`changes` to its settings may name its `policy` again, or give another `variation`."""
+    network = build_network(Settings(**vars(checkpoint.settings) | changes))
     load_weights(network, checkpoint)
     return network
 
@@ -53,8 +55,8 @@ class FlatWeights:
                 variable.assign(tf.reshape(part, variable.shape))
             return flat[0]
 
-        self._get = compile_for(get, [], xla=True)
-        self.set = compile_for(assign, [tf.TensorSpec([sum(sizes)])], xla=True)
+        self._get = network.compile("get", get, [], xla=True)
+        self.set = network.compile("set", assign, [tf.TensorSpec([sum(sizes)])], xla=True)
 
     def get(self) -> np.ndarray:
         return self._get().copy()

@@ -12,12 +12,10 @@ import numpy as np
 
 from a2c.acting.rollout import Rollout, pieces
 from a2c.algorithms.catalogue import Algorithm
-from a2c.algorithms.losses import Coefficients, total_loss
-from a2c.framework import Tensors, compile_for, tf
-from a2c.networks.base import Network
+from a2c.algorithms.losses import Coefficients
+from a2c.framework import Tensors, tf
+from a2c.networks.base import Network, is_built_in
 from common.runs.metrics import add_sums
-
-_PIECE_STEPS = 256
 
 
 class Gradient(NamedTuple):
@@ -40,7 +38,9 @@ class GradientFunction:
     """Threads may share one."""
 
     def __init__(self, network: Network, algorithm: Algorithm) -> None:
-        self.network, self._policy_loss = network, algorithm.policy_loss
+        self.network, self._algorithm = network, algorithm
+        purpose = f"gradient {type(algorithm)} {algorithm.settings.clip}"
+        self._purpose = purpose if is_built_in(algorithm) else None
         self._minibatches = algorithm.minibatches(0)[0].total
         self._compiled: dict[tuple[int, ...], Callable[..., Any]] = {}
         self._lock = threading.Lock()
@@ -48,7 +48,7 @@ class GradientFunction:
     def __call__(self, rollout: Rollout, chosen: np.ndarray, weights: Coefficients) -> Gradient:
         """`chosen` [T, B] marks the steps. With memory, it must take or leave whole games."""
         coefficients, total = np.array(weights, np.float32), None
-        steps = min(_PIECE_STEPS, math.ceil(chosen.size / self._minibatches))
+        steps = min(self.network.piece_steps, math.ceil(chosen.size / self._minibatches))
         for piece in pieces(rollout, chosen, steps):
             flat, sums = self._compile(piece)(piece, coefficients)
             part = Gradient(flat, 0, {name: float(value) for name, value in sums.items()})
@@ -62,10 +62,12 @@ class GradientFunction:
             if shape not in self._compiled:
                 spec = tf.nest.map_structure(lambda x: tf.TensorSpec(x.shape, x.dtype), piece)
                 specs = [spec, tf.TensorSpec([len(Coefficients._fields)])]
-                self._compiled[shape] = compile_for(self._graph, specs, self.network.use_xla)
+                self._compiled[shape] = self.network.compile(
+                    self._purpose, self._graph, specs, self.network.use_xla
+                )
             return self._compiled[shape]
 
-    def _graph(self, piece: Rollout, coefficients: tf.Tensor) -> tuple[tf.Tensor, Tensors]:
+    def _graph(self, piece: Rollout, coefficients: tf.Tensor) -> list[tf.Tensor | Tensors]:
         count = math.prod(piece.starts.shape)
         features, steps = tf.nest.map_structure(
             lambda part: tf.reshape(part, [count, *part.shape[2:]]), (piece.features, piece.steps)
@@ -73,7 +75,7 @@ class GradientFunction:
         weights = Coefficients(*tf.unstack(coefficients))
         with tf.GradientTape() as tape:
             heads, _ = self.network.unroll(features, piece.memory, piece.starts)
-            loss, sums = total_loss(heads, steps, self._policy_loss, weights)
+            loss, sums = self._algorithm.loss(heads, steps, weights)
         variables = list(self.network.trainable.values())
         parts = tape.gradient(loss, variables, unconnected_gradients="zero")
-        return tf.concat([tf.reshape(part, [-1]) for part in parts], 0), sums
+        return [tf.concat([tf.reshape(part, [-1]) for part in parts], 0), sums]

@@ -7,6 +7,7 @@ learning rate falls. A new run covers the course over its budget. Trained weight
 import math
 from typing import NamedTuple
 
+from common.config.defaults import defaults_for
 from common.config.settings import Settings
 from common.runs.metrics import Metrics
 
@@ -57,7 +58,7 @@ def fraction_done(settings: Settings, steps: int, seconds: float, startup: float
 
 def maturity(settings: Settings, trained_steps: int) -> float:
     """How far along the course weights with so many steps behind them can be."""
-    usual = Settings(map=settings.map, policy=settings.policy).timesteps or 1
+    usual = defaults_for(vars(settings) | {"backend": "sim"})["timesteps"]
     return min(trained_steps / (_TRAINED_SHARE * usual), 1.0)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import logging
 import time
+from collections.abc import Sequence
 
 from a2c.acting.pool import ThreadPool, WorkerPool
 from a2c.networks.base import build_network
@@ -13,10 +14,11 @@ from a2c.training.learner import Diverged, Learner
 from a2c.training.process import tune_process
 from a2c.training.schedule import Stage
 from a2c.training.validation import Validator
+from common.evaluation.demonstrations import Demonstration
 from common.evaluation.scoring import Evaluation
 from common.runs.checkpoint import Checkpoint, load_checkpoint
 from common.runs.context import RunContext
-from common.runs.metrics import Metrics
+from common.runs.metrics import Metrics, losses_of
 from common.runs.metrics_log import MetricsLog
 from common.runs.results import Callback, Progress, Result
 from common.storage import CannotWrite
@@ -24,6 +26,7 @@ from minigames.backends import rules_version
 from minigames.records import Arrays
 
 SAVE_SECONDS = 15
+_WORK_PER_SAVE = 20  # A very large network is saved less often, so that it is mostly training.
 
 log = logging.getLogger("sc2-a2c")
 
@@ -33,7 +36,13 @@ class _Stop(Exception):
 
 
 class Trainer:
-    def __init__(self, context: RunContext, callback: Callback, ray_workers: int = 0) -> None:
+    def __init__(
+        self,
+        context: RunContext,
+        callback: Callback,
+        ray_workers: int = 0,
+        demonstrations: Sequence[Demonstration] = (),
+    ) -> None:
         self.folder, self.settings, self._callback = context.folder, context.settings, callback
         tune_process(self.settings.threads)
         self.network = build_network(self.settings)
@@ -50,18 +59,23 @@ class Trainer:
         elif initial:
             load_weights(self.network, initial)
         self._clock_zero = context.opened_at - self.metrics.seconds
-        self._validator = Validator(self.settings, self.folder, self.network, self._tell)
+        self._validator = Validator(
+            self.settings, self.folder, self.network, self._tell, {d.seed for d in demonstrations}
+        )
+        self._losses: dict[str, float] = {}
         self._log = MetricsLog(self.folder, self.metrics.steps)
-        self._saved_at, self._saved_steps = -float("inf"), -1
+        self._save_due, self._saved_steps = 0.0, -1
         self._updating = False  # Until an update ends, the games are ahead of the counters.
-        self.pool = self._make_pool(ray_workers)
+        self.pool = self._make_pool(ray_workers, demonstrations)
 
-    def _make_pool(self, ray_workers: int) -> WorkerPool:
+    def _make_pool(self, ray_workers: int, demonstrations: Sequence[Demonstration]) -> WorkerPool:
         if not ray_workers:
-            return ThreadPool(self.settings, self.network)
+            return ThreadPool(self.settings, self.network, demonstrations)
         from a2c.cluster.pool import RayPool
 
-        return RayPool(self.settings, self.network, ray_workers, lambda: self._tell("training"))
+        return RayPool(
+            self.settings, self.network, ray_workers, lambda: self._tell("training"), demonstrations
+        )
 
     @property
     def fraction(self) -> float:
@@ -94,7 +108,7 @@ class Trainer:
             while self.fraction < 1:
                 self._update()
                 self._review()
-                if time.monotonic() - self._saved_at > SAVE_SECONDS:
+                if time.monotonic() > self._save_due:
                     self._save()
                 self._tell("training")
         except (Diverged, CannotWrite):
@@ -110,6 +124,7 @@ class Trainer:
         rates = schedule.rates(self.settings, self._stage, self.fraction, metrics.updates)
         episodes, counts = self.pool.collect(self._teaching())
         sums = self.learner.update(self.pool.gradient, counts, rates, metrics.updates)
+        self._losses = losses_of(sums)
         sums |= {"learning_rate": rates.learning, "imitation_weight": rates.imitation}
         metrics.add_update(counts | sums | {"seconds": time.monotonic() - began}, episodes)
         metrics.seconds, self._updating = time.monotonic() - self._clock_zero, False
@@ -158,6 +173,8 @@ class Trainer:
             score=metrics.score("a2c"),
             script_score=metrics.score("script"),
             best_score=self._validator.best_score,
+            losses=self._losses,
+            network=self.network,
         )
         if self._callback(progress):
             raise _Stop
@@ -173,6 +190,7 @@ class Trainer:
         )
 
     def _save(self) -> None:
+        began = time.monotonic()
         self._log.sync()
         training = {
             "metrics": dataclasses.asdict(self.metrics),
@@ -184,7 +202,8 @@ class Trainer:
         self.folder.save(
             snapshot._replace(training=training, learner=self.learner.state(), games=games)
         )
-        self._saved_at, self._saved_steps = time.monotonic(), self.metrics.steps
+        now, self._saved_steps = time.monotonic(), self.metrics.steps
+        self._save_due = now + max(SAVE_SECONDS, _WORK_PER_SAVE * (now - began))
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         assert checkpoint.training

@@ -1,7 +1,8 @@
 """Scores the policy during a run, and keeps its best weights and some replays."""
 
+import itertools
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Set
 
 from a2c.networks.base import Network
 from a2c.players import as_player
@@ -10,19 +11,27 @@ from common.evaluation.scoring import Evaluation, EvaluationSettings, evaluate
 from common.runs.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from common.runs.folder import RunFolder
 from common.storage import DamagedFile
-from minigames.spec.seeds import Purpose
+from minigames.spec.seeds import Purpose, first_seeds
 
 log = logging.getLogger("sc2-a2c")
 
 
 class Validator:
-    """`report` is called with the phase at every step of play, and may raise to stop it."""
+    """`report` is called with the phase at every step of play, and may raise to stop it.
+
+    No score is taken on an episode whose seed is `taught`, as a demonstration's is.
+    """
 
     def __init__(
-        self, settings: Settings, folder: RunFolder, network: Network, report: Callable[[str], None]
+        self,
+        settings: Settings,
+        folder: RunFolder,
+        network: Network,
+        report: Callable[[str], None],
+        taught: Set[int] = frozenset(),
     ) -> None:
         self._settings, self._folder, self._network = settings, folder, network
-        self._report = report
+        self._report, self._taught = report, taught
         self.best_score = self._recorded_best()
 
     def validate(self, snapshot: Checkpoint) -> float:
@@ -46,6 +55,7 @@ class Validator:
             episodes,
             settings.backend,
             settings.step_mul,
+            seed=self._unseen_seed(purpose, episodes),
             purpose=purpose,
             backend_options=settings.backend_options,
         )
@@ -54,6 +64,13 @@ class Validator:
             conditions,
             record=purpose == Purpose.VALIDATION,
             each_step=lambda: self._report(phase),
+        )
+
+    def _unseen_seed(self, purpose: Purpose, episodes: int) -> int:
+        return next(
+            seed
+            for seed in itertools.count()
+            if self._taught.isdisjoint(first_seeds(purpose, seed, episodes, 1).tolist())
         )
 
     def _recorded_best(self) -> float | None:

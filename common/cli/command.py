@@ -1,6 +1,7 @@
 """Runs a command: its messages, its exit code, and the commands that it suggests."""
 
 import contextlib
+import gc
 import logging
 import os
 import shlex
@@ -9,6 +10,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+from common.config.user_code import passed_through_user_code
 from minigames.errors import UserError
 
 
@@ -39,16 +41,21 @@ def run_command(command: Callable[[Sequence[str]], int]) -> NoReturn:
     log.setLevel(logging.INFO)
     log.propagate = False
     _prepare_streams()
+    gc.set_threshold(100_000)  # At the usual 700, collecting takes a fifth of the start-up.
     try:
         status = command(sys.argv[1:])
         sys.stdout.flush()
         sys.exit(status)
     except UserError as error:
+        if passed_through_user_code(error):
+            raise
         sys.exit(f"Error: {error}")
     except BrokenPipeError:  # As after `| head`. Python would complain again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         sys.exit(141)
     except OSError as error:
+        if passed_through_user_code(error):
+            raise
         sys.exit(
             f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else "")
         )
@@ -57,11 +64,12 @@ def run_command(command: Callable[[Sequence[str]], int]) -> NoReturn:
 
 
 def command_line(program: str, *arguments: object) -> str:
-    """How to run "train" or "enjoy" the way that this command was run, quoted for the shell."""
+    """How to run "train", "enjoy" or "compare" as this command was run, quoted for the shell."""
     launcher = os.environ.get("SC2_A2C_LAUNCHER")
     if launcher:
         start = ["python", launcher, program]
     else:
-        start = ["python", f"{program}.py"] if sys.argv[0].endswith(".py") else [f"sc2-{program}"]
+        script = ["-m", "a2c.compare"] if program == "compare" else [f"{program}.py"]
+        start = ["python", *script] if sys.argv[0].endswith(".py") else [f"sc2-{program}"]
     words = [*start, *map(str, arguments)]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -4,7 +4,7 @@ import difflib
 import os
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,8 @@ def _help(usage: str, options: Mapping[str, Option], defaults: Mapping[str, Any]
     lines = [usage, ""]
     for name, option in options.items():
         notes = [f"One of: {', '.join(option.choices)}."] * bool(option.choices)
-        notes += [f"[{defaults[name]}]"] if defaults.get(name) not in (None, {}) else []
+        notes += ["Your own: FILE.py:Name."] * option.code
+        notes += [f"[{defaults[name]}]"] if defaults.get(name) not in (None, {}, "") else []
         text = " ".join([option.help, *notes])
         lines.append(
             textwrap.fill(text, 100, initial_indent=f"  --{name:<21}", subsequent_indent=" " * 25)
@@ -35,9 +36,17 @@ def _help(usage: str, options: Mapping[str, Option], defaults: Mapping[str, Any]
 
 
 def parse_flags(
-    arguments: Sequence[str], usage: str, options: Mapping[str, Option], defaults: Mapping[str, Any]
+    arguments: Sequence[str],
+    usage: str,
+    options: Mapping[str, Option],
+    defaults: Mapping[str, Any],
+    sweeps: Collection[str] = (),
+    paths: str | None = None,
 ) -> dict[str, Any]:
-    """The flags that were given, checked. `defaults` are only for --help to show."""
+    """The flags that were given, checked. `defaults` are only for --help to show.
+
+    Those named in `sweeps` take lists. Any other arguments are paths, under the key `paths`.
+    """
     if {"-h", "--help", "-help"} & set(arguments):
         print(_help(usage, options, defaults))
         sys.exit(0)
@@ -59,17 +68,20 @@ def parse_flags(
         raise UserError(f"Unknown flag --{error.flagname}. {hint}") from None
     except flags.Error as error:
         raise UserError(f"{error}.") from None
-    if stray:
+    if stray and not paths:
         raise UserError(f"Unexpected argument {stray[0]!r}. See --help.")
     given = {name: value for name, value in parser.flag_values_dict().items() if value is not None}
-    return {name: _parse(name, options[name], value) for name, value in given.items()}
+    parsed = {
+        name: _parse(name, options[name], value, name in sweeps) for name, value in given.items()
+    }
+    return parsed | ({paths: [Path(os.path.expanduser(path)) for path in stray]} if paths else {})
 
 
-def _parse(name: str, option: Option, value: Any) -> Any:
+def _parse(name: str, option: Option, value: Any, may_sweep: bool) -> Any:
     if option.kind is bool:
         return value
     if not value.strip() or value.startswith("--"):
         raise UserError(f"--{name} needs a value.")
-    return (
-        Path(os.path.expanduser(value)) if option.kind is Path else option.parse(f"--{name}", value)
-    )
+    if option.kind is Path:
+        return Path(os.path.expanduser(value))
+    return (option.parse_list if may_sweep else option.parse)(f"--{name}", value)

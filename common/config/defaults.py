@@ -1,4 +1,4 @@
-"""Default settings: the general ones, then what each map, policy and backend changes."""
+"""Default settings: the general ones, then what each map, policy, interface and backend changes."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,22 +8,32 @@ POLICIES = {
     "attention": "a2c.networks.attention:AttentionNetwork",
     "units": "a2c.networks.units:UnitsNetwork",
     "fullyconv": "a2c.networks.fullyconv:FullyConv",
+    "paper": "a2c.networks.paper:PaperFullyConv",
 }
 ALGORITHMS = {"a2c": "a2c.algorithms.a2c:A2C", "ppo": "a2c.algorithms.ppo:PPO"}
 
+# A rollout's features are held whole. This many steps, of layers at 32 px, are at most two GB.
+MAX_LAYERS_BATCH, MAX_OTHER_BATCH = 8192, 131_072
+
 _GENERAL: dict[str, Any] = dict(
     map="CollectMineralShards",
+    variation={},
     backend="sim",
     physics={},
     step_mul=8,
     seed=0,
     timesteps=8_000_000,
     minutes=None,
+    interface="table",
+    screen=32,
     policy="attention",
     width=32,
     lstm_layers=0,
     num_agents=96,
     num_scripts=32,
+    script="",
+    demonstrations="",
+    wrapper="",
     handover=0.02,
     kept_scripts=0,
     stagger=1.0,
@@ -125,6 +135,37 @@ _BY_POLICY_AND_MAP: dict[tuple[str, str], dict[str, Any]] = {
     ),
 }
 
+# Any network that reads layers and picks among all of pysc2's functions.
+_PYSC2 = dict(
+    screen=16,  # As Reaver has it. A step then costs a third of one at 32.
+    timesteps=1_500_000,
+    width=16,
+    num_agents=48,
+    num_scripts=16,
+    handover=0.3,
+    algo="ppo",
+    nsteps=32,
+    minibatches=4,
+    optimiser="adam",
+    lr=3e-3,
+    critic_warmup=2,
+    gamma=0.97,
+    gae_lambda=0.85,
+    value_weight=0.1,
+    entropy_weight=0.002,
+    imitation_weight=4.0,
+    report_steps=20_000,
+    validations=3,
+    validation_episodes=32,
+    eval_episodes=200,
+)
+_PYSC2_BY_MAP: dict[str, dict[str, Any]] = {
+    "MoveToBeacon": dict(timesteps=300_000, nsteps=16, gamma=0.95, report_steps=5_000),
+    "CollectMineralShards": dict(gamma=0.92),
+    "FindAndDefeatZerglings": dict(screen=32),
+}
+_PAPER = dict(width=32, lr=7e-4)
+
 _BY_BACKEND = {
     # A laptop runs about four real games, at some 100 steps a second each.
     "sc2": dict(
@@ -145,10 +186,22 @@ _BY_BACKEND = {
 
 def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
     chosen = _GENERAL | dict(given)
-    return (
-        _GENERAL
-        | _BY_MAP.get(chosen["map"], {})
-        | _BY_POLICY.get(chosen["policy"], {})
-        | _BY_POLICY_AND_MAP.get((chosen["policy"], chosen["map"]), {})
-        | _BY_BACKEND.get(chosen["backend"], {})
-    )
+    name, policy = chosen["map"], chosen["policy"]
+    defaults = _GENERAL | _BY_MAP.get(name, {})
+    if chosen["interface"] == "pysc2":
+        defaults |= _PYSC2 | {"policy": "fullyconv"} | _PYSC2_BY_MAP.get(name, {})
+        defaults |= _PAPER if policy == "paper" else {}
+    else:
+        defaults |= _BY_POLICY.get(policy, {}) | _BY_POLICY_AND_MAP.get((policy, name), {})
+    defaults |= _BY_BACKEND.get(chosen["backend"], {})
+    defaults["minimap"] = given.get("screen", defaults["screen"])
+    if chosen["interface"] == "pysc2":
+        defaults |= _fewer_steps_for_larger_layers(defaults | dict(given))
+    return defaults
+
+
+def _fewer_steps_for_larger_layers(settings: Mapping[str, Any]) -> dict[str, int]:
+    """So that a default rollout fits in memory at any size."""
+    most = MAX_LAYERS_BATCH * 32**2 // max(settings["screen"], settings["minimap"]) ** 2
+    games = max(settings["num_agents"] + settings["num_scripts"], 1)
+    return {"nsteps": min(settings["nsteps"], max(most // games, 1))}

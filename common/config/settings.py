@@ -4,23 +4,34 @@ import dataclasses
 import difflib
 import functools
 import math
+import os
 from collections.abc import Mapping
 from typing import Any
 
-from common.config.defaults import ALGORITHMS, POLICIES, defaults_for
+from common.config.defaults import (
+    ALGORITHMS,
+    MAX_LAYERS_BATCH,
+    MAX_OTHER_BATCH,
+    POLICIES,
+    defaults_for,
+)
 from common.config.options import Option
+from common.config.user_code import Stored, is_code
 from minigames.backends import BACKENDS
 from minigames.errors import UserError
-from minigames.spec.maps import find_map
+from minigames.records import SIZE
+from minigames.spec.interfaces import INTERFACES, LARGEST, SMALLEST
+from minigames.spec.maps import MAPS, Map
 from minigames.spec.physics import Physics
+from minigames.spec.variations import open_map, vary
 
 MAX_GAMES = max(backend.max_games for backend in BACKENDS.values())
 MAX_EPISODES = 100_000
 MAX_SEED = 2**32 - 1
-# A rollout's features are held whole. This many steps are at most two gigabytes.
-MAX_BATCH, MAX_OTHER_BATCH = {"fullyconv": 8192}, 131_072
 # With memory, a gradient takes in one game's whole rollout at once, and FullyConv's is large.
-MAX_STEPS_TIMES_WIDTH = {"fullyconv": 2**16}
+MAX_STEPS_TIMES_WIDTH = 2**16
+MAX_PAPER_SCREEN = 64  # Its dense layer then has 79 million weights.
+_CONVOLUTIONAL = ("fullyconv", "paper")
 
 _DEFAULT: Any = object()
 
@@ -40,9 +51,10 @@ class _Remembering:
 
 @dataclasses.dataclass(frozen=True)
 class Settings(_Remembering):
-    """Whatever is left out takes its default for the map, policy and backend."""
+    """Whatever is left out takes its default for the map, interface, policy and backend."""
 
-    map: str = _setting("The minigame. train.py also takes several (A,B) or 'all'.")
+    map: str = _setting("The minigame, or a variation's file. train.py takes A,B or 'all' too.")
+    variation: Mapping[str, Any] = _setting("What a variation changes in the map.", dict)
     backend: str = _setting("sim is the simulator; sc2 is the real game.", choices=tuple(BACKENDS))
     physics: Mapping[str, float] = _setting(
         "The simulator's numbers: 4.10, 5.0.16 or a file from minigames.sc2.check.", Physics
@@ -56,7 +68,12 @@ class Settings(_Remembering):
         "Each map's budget in minutes, instead or as well.", float, 0.01, 10**6
     )
 
-    policy: str = _setting("The network.", choices=tuple(POLICIES))
+    interface: str = _setting(
+        "table has units and base actions; pysc2 has its layers and functions.", choices=INTERFACES
+    )
+    screen: int = _setting("Pixels a side, in the pysc2 interface.", int, SMALLEST, LARGEST)
+    minimap: int = _setting("The same. By default the screen's.", int, SMALLEST, LARGEST)
+    policy: str = _setting("The network.", choices=tuple(POLICIES), code=True)
     width: int = _setting("Channels in the network's hidden layers.", int, 4, 512)
     lstm_layers: int = _setting("LSTM cells that give the policy a memory.", int, 0, 16)
 
@@ -64,6 +81,9 @@ class Settings(_Remembering):
     num_scripts: int = _setting(
         "Games that the script plays until it hands over.", int, 0, MAX_GAMES
     )
+    script: str = _changeable("The teacher. By default the map's script.", code=True)
+    demonstrations: str = _changeable("A replay, or a folder of them, to teach in its place.")
+    wrapper: str = _changeable("A Gymnasium wrapper that shapes the rewards.", code=True)
     handover: float = _changeable(
         "Share of the budget by which the script has stopped teaching.", float, 0.001, 1
     )
@@ -74,7 +94,7 @@ class Settings(_Remembering):
         "First episodes are cut short, at up to this share of their length.", float, 0, 1
     )
 
-    algo: str = _changeable("The update.", choices=tuple(ALGORITHMS))
+    algo: str = _changeable("The update.", choices=tuple(ALGORITHMS), code=True)
     nsteps: int = _setting("Steps in each game between updates.", int, 1, 2048)
     epochs: int = _changeable("PPO's passes over each rollout.", int, 1, 64)
     minibatches: int = _changeable("PPO's gradient steps in each pass.", int, 1, 256)
@@ -110,6 +130,7 @@ class Settings(_Remembering):
             values["timesteps"] = None
         for name, value in values.items():
             object.__setattr__(self, name, value)
+        object.__setattr__(self, "variation", self.spec.variation)
         object.__setattr__(self, "given", given)
         self._check()
 
@@ -118,6 +139,10 @@ class Settings(_Remembering):
 
     def __hash__(self) -> int:
         return hash(repr(self))
+
+    @property
+    def spec(self) -> Map:
+        return vary(MAPS[self.map], self.variation)
 
     @property
     def games(self) -> int:
@@ -135,13 +160,17 @@ class Settings(_Remembering):
                 f"num_agents + num_scripts must be from 1 to {most_games} on the {self.backend}"
                 f" backend, not {self.games}."
             )
-        most_steps = MAX_BATCH.get(self.policy, MAX_OTHER_BATCH)
+        self._check_interface()
+        self._check_teacher()
+        area = (max(self.screen, self.minimap) / SIZE) ** 2
+        reads_layers = self.policy in _CONVOLUTIONAL or self.interface == "pysc2"
+        most_steps = int(MAX_LAYERS_BATCH / area) if reads_layers else MAX_OTHER_BATCH
         if self.games * self.nsteps > most_steps:
             raise UserError(
                 f"nsteps times the number of games must be at most {most_steps:_} for this"
                 f" network, not {self.games * self.nsteps:_}."
             )
-        most = MAX_STEPS_TIMES_WIDTH.get(self.policy, math.inf)
+        most = int(MAX_STEPS_TIMES_WIDTH / area) if reads_layers else math.inf
         if self.lstm_layers and self.nsteps * self.width > most:
             raise UserError(
                 f"With memory, nsteps times width must be at most {most:_} for this network."
@@ -153,13 +182,38 @@ class Settings(_Remembering):
         if self.timesteps is None and self.minutes is None:
             raise UserError("A run needs a budget: timesteps or minutes.")
 
+    def _check_interface(self) -> None:
+        if self.interface == "table" and (self.screen, self.minimap) != (SIZE, SIZE):
+            raise UserError("screen and minimap are for --interface pysc2. The table's are 32.")
+        if self.interface == "table" and self.policy == "paper":
+            raise UserError("The paper's network needs --interface pysc2.")
+        if self.interface == "pysc2" and self.policy in ("attention", "units"):
+            raise UserError(f"{self.policy} needs the table interface. Use fullyconv or paper.")
+        if self.policy == "paper" and not self.minimap == self.screen <= MAX_PAPER_SCREEN:
+            raise UserError(
+                "The paper's network needs a screen and a minimap of one size, up to"
+                f" {MAX_PAPER_SCREEN}."
+            )
+
+    def _check_teacher(self) -> None:
+        if self.wrapper and not is_code(self.wrapper):
+            raise UserError(f"wrapper must be FILE.py:Name or module:Name, not {self.wrapper!r}.")
+        if self.demonstrations and self.script:
+            raise UserError("demonstrations take the script's place, so give only one of the two.")
+        if self.demonstrations and self.backend != "sim":
+            raise UserError(
+                "demonstrations need the simulator. Train there, and then use --init_from."
+            )
+        if (self.demonstrations or self.script) and not self.num_scripts:
+            raise UserError("A teacher needs games to play, but num_scripts is 0.")
+
 
 OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in dataclasses.fields(Settings)}
 
 
 def parse_settings(values: Mapping[str, Any]) -> dict[str, Any]:
     """Checks some settings one by one, and gives them their proper types and spelling."""
-    parsed = {}
+    parsed: dict[str, Any] = {}
     for name, value in values.items():
         if name not in OPTIONS:
             close = difflib.get_close_matches(name.lower(), OPTIONS, n=1)
@@ -169,8 +223,19 @@ def parse_settings(values: Mapping[str, Any]) -> dict[str, Any]:
         unset = value is None and name in ("timesteps", "minutes")
         parsed[name] = None if unset else OPTIONS[name].parse(name, value)
     if "map" in parsed:
-        parsed["map"] = find_map(str(parsed["map"])).name
+        spec = open_map(parsed["map"])
+        parsed["map"] = spec.name
+        if spec.variation or parsed.get("variation"):
+            parsed["variation"] = vary(spec, parsed.get("variation", {})).variation
+    if parsed.get("demonstrations"):  # A run may be resumed from another folder.
+        parsed["demonstrations"] = os.path.abspath(os.path.expanduser(parsed["demonstrations"]))
     return parsed
+
+
+def parse_stored_settings(values: Mapping[str, Any]) -> dict[str, Any]:
+    """For what a file holds: any code that it names is marked, so that it is never imported."""
+    parsed = parse_settings(values)
+    return parsed | {n: Stored(v) for n, v in parsed.items() if OPTIONS[n].code and is_code(v)}
 
 
 def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,8 @@ import numpy as np
 from minigames.compiled import compiled
 from minigames.records import SIZE, Arrays, Observation, record
 from minigames.spec import rng
+from minigames.spec.arguments import action_sizes
+from minigames.spec.interfaces import Interface
 
 _RNG = record(rng="u8")
 _RNG_STREAM = 1
@@ -57,3 +59,17 @@ class RandomAgent:
 
     def overlay(self, game: int) -> Arrays:
         return {}
+
+
+class RandomCalls(RandomAgent):
+    """In the pysc2 interface: any available function and any arguments, as pysc2's random agent."""
+
+    def __init__(self, games: int, interface: Interface) -> None:
+        super().__init__(games)
+        self._sizes = action_sizes(interface)[1:]
+
+    def act(self, observation: Observation) -> np.ndarray:
+        counts = observation["available_actions"].cumsum(1)
+        uniforms = self._rngs.uniform(1 + len(self._sizes))
+        function = (counts > uniforms[:, :1] * counts[:, -1:]).argmax(axis=1)
+        return np.column_stack([function, uniforms[:, 1:] * self._sizes]).astype(np.int32)

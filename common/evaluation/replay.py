@@ -1,19 +1,15 @@
 """Replays: what happened in an episode, step by step. Playing one needs no game and no rules."""
 
-import collections
 import dataclasses
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from common.evaluation.agent import Agent
 from common.storage import DamagedFile, Format, read_archive, write_archive
-from minigames.records import PLAYER, SCENE, SIZE, Arrays, Observation, names_of, plain, rows_of
-from minigames.spec.maps import Map
-from minigames.units import UNIT_TYPES
+from minigames.records import PLAYER, SCENE, SIZE, Arrays, names_of, rows_of
 
-FORMAT = Format("replay", 1, 256 * 2**20)
+FORMAT = Format("replay", 2, 256 * 2**20)
 MAX_TRACKS = 4
 HEAT_LEVELS = 31
 
@@ -51,10 +47,16 @@ class Track:
     rows: list[str]
     unit_types: list[dict[str, Any]]
     arrays: Arrays
+    # Version 1 had none of these. With the seed and the calls, they give the same game again.
+    variation: dict[str, Any] = dataclasses.field(default_factory=dict)
+    physics: dict[str, float] = dataclasses.field(default_factory=dict)
+    interface: str = "table"
+    screen: int = SIZE
+    minimap: int = SIZE
 
     @property
     def steps(self) -> int:
-        return len(self.arrays["actions"])
+        return len(self.arrays["players"]) - 1
 
     @property
     def players(self) -> np.ndarray:
@@ -65,6 +67,7 @@ class Track:
         about = {
             key: getattr(self, key) for key in ("map", "agent", "backend", "label", "step_mul")
         }
+        about |= {"variation": self.variation} if self.variation else {}
         return about | {"episodes": 1, "scores": [score], "mean": float(score), "std": 0.0}
 
     def part(self, name: str, frame: int) -> np.ndarray:
@@ -73,55 +76,6 @@ class Track:
 
     def units(self, frame: int) -> np.ndarray:
         return rows_of(self.part("units", frame), SCENE)
-
-
-class Recorder:
-    """Collects the first game of a batch into a Track."""
-
-    def __init__(self) -> None:
-        self._parts: dict[str, list[np.ndarray]] = collections.defaultdict(list)
-
-    def add_frame(self, observation: Observation, scene: np.ndarray) -> None:
-        """`observation` is of that one game."""
-        self._parts["players"].append(observation["player"])
-        self._parts["units"].append(plain(scene))
-        if "minimap" in observation:
-            self._parts["visibility"].append(observation["minimap"][0].astype(np.uint8))
-
-    def add_step(self, agent: Agent, action: np.ndarray, info: dict[str, Any]) -> None:
-        overlay = dict(agent.overlay(0))
-        if "target_probabilities" in overlay:
-            # Roots of shares of the peak, in few levels: faint modes show, and it packs well.
-            probabilities = overlay.pop("target_probabilities")
-            shares = np.sqrt(probabilities / probabilities.max(axis=(1, 2), keepdims=True))
-            overlay["heat"] = np.round(shares * HEAT_LEVELS).astype(np.uint8)
-        taken = {
-            "actions": action,
-            "calls": plain(info["call"])[0],
-            "targets_used": info["targets_used"][0],
-        }
-        for name, part in (overlay | taken).items():
-            self._parts[name].append(np.array(part))
-
-    def track(
-        self, spec: Map, agent: str, backend: str, label: str, step_mul: int, seed: int
-    ) -> Track:
-        arrays = {}
-        for name, parts in self._parts.items():
-            if f"{name}_ends" in _SHAPES:
-                arrays[name] = np.concatenate(parts)
-                arrays[f"{name}_ends"] = np.cumsum([len(part) for part in parts], dtype=np.int32)
-            elif name != "visibility" or spec.fog:
-                arrays[name] = np.stack(parts)
-        described = ("name", "alliance", "radius", "health", "width", "height")
-        return Track(
-            *(spec.name, agent, backend, label, step_mul, seed, spec.loops),
-            playable=list(spec.playable),
-            camera=list(spec.camera),
-            rows=[row.name for row in spec.rows],
-            unit_types=[{key: getattr(kind, key) for key in described} for kind in UNIT_TYPES],
-            arrays=arrays,
-        )
 
 
 def save_replay(path: Path, tracks: list[Track]) -> None:
@@ -147,7 +101,8 @@ def _is_sound(track: Track) -> bool:
     kinds, bases = rows_of(arrays["units"], SCENE)["kind"], arrays["actions"][:, 0]
     sizes = [kind[key] for kind in track.unit_types for key in ("radius", "width", "height")]
     return bool(
-        (0 <= left < right - 1 < 64 and 0 <= bottom < top - 1 < 64 and len(track.camera) == 2)
+        isinstance(track.variation, dict)
+        and (0 <= left < right - 1 < 64 and 0 <= bottom < top - 1 < 64 and len(track.camera) == 2)
         and (
             steps > 0
             and {"calls", "targets_used"} <= arrays.keys()

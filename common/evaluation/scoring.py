@@ -4,22 +4,27 @@ import contextlib
 import dataclasses
 import math
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from common.evaluation.agent import Agent
-from common.evaluation.replay import Recorder, Track
+from common.evaluation.intervals import interval_of
+from common.evaluation.recorder import Recorder
+from common.evaluation.replay import Track
+from common.evaluation.report import describe_scores
 from minigames.backends import BACKENDS
 from minigames.spec import seeds
+from minigames.spec.interfaces import Interface
 from minigames.spec.maps import Map
 
 
 class Player(NamedTuple):
     name: str
     make: Callable[[int], Agent]  # For so many games.
-    needs_layers: bool = False
+    interface: Interface | None = None  # By default the table's, with no layers.
+    most_games: int = 256  # At once.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,19 +54,16 @@ class Evaluation(NamedTuple):
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """95% confidence for the mean, by Student's t."""
-        freedom = len(self.scores) - 1
-        if freedom == 0:
-            return None
-        from scipy.special import stdtrit  # Slow to import, and --help does without.
+        return interval_of(self.scores)
 
-        t = float(stdtrit(freedom, 0.975))
-        margin = t * statistics.stdev(self.scores) / math.sqrt(len(self.scores))
-        return self.mean - margin, self.mean + margin
+    def __repr__(self) -> str:
+        return describe_scores(self.summary())
 
     def summary(self) -> dict[str, Any]:
+        variation = self.conditions.map.variation
         return {
             "map": self.conditions.map.name,
+            **({"variation": variation} if variation else {}),
             "agent": self.agent,
             "backend": self.conditions.backend,
             "label": self.label,
@@ -88,17 +90,18 @@ def evaluate(
         MinigameVectorEnv,  # Numba, which --help does without.
     )
 
-    each = math.ceil(conditions.episodes / BACKENDS[conditions.backend].evaluation_games)
+    at_once = min(BACKENDS[conditions.backend].evaluation_games, player.most_games)
+    each = math.ceil(conditions.episodes / at_once)
     games = math.ceil(conditions.episodes / each)
     owed = np.minimum(each, conditions.episodes - each * np.arange(games))
     scores: list[list[int]] = [[] for _ in range(games)]
     agent, track = player.make(games), None
     env = MinigameVectorEnv(
-        conditions.map.name,
+        conditions.map,
         games,
         conditions.backend,
         conditions.step_mul,
-        player.needs_layers,
+        interface=player.interface or "table",
         **conditions.backend_options,
     )
     with contextlib.closing(env):
@@ -108,30 +111,20 @@ def evaluate(
         )
         observation, _ = env.reset(options={"seeds": first})
         started = np.ones(games, bool)
+        if attach := getattr(agent, "attach", None):
+            attach(env)
         while (owed > 0).any():
             each_step()
             if started.any():
                 agent.begin(started, env.episode_seeds)
             env.spectating = record and track is None
             if env.spectating and started[0]:
-                recorder, seed = Recorder(), int(env.episode_seeds[0])
-                recorder.add_frame(_first(observation), env.backend.scene(0))
+                recorder = Recorder(env, player.name, conditions.backend_options.get("physics"))
             actions = agent.act(observation)
             observation, _, ended, broken, info = env.step(actions)
             if env.spectating and not broken[0]:
-                recorder.add_step(agent, actions[0], info)
-                recorder.add_frame(
-                    info["final_obs"][0] if ended[0] else _first(observation), info["scene"]
-                )
-                if ended[0]:
-                    track = recorder.track(
-                        conditions.map,
-                        player.name,
-                        conditions.backend,
-                        env.backend.label,
-                        conditions.step_mul,
-                        seed,
-                    )
+                recorder.add_step(agent.overlay(0), actions[0], info)
+                track = recorder.track() if ended[0] else None
             for game in np.flatnonzero(ended & (owed > 0)):
                 scores[game].append(int(info["final_info"]["score"][game]))
                 owed[game] -= 1
@@ -141,5 +134,8 @@ def evaluate(
         )
 
 
-def _first(observation: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {name: part[0].copy() for name, part in observation.items()}
+def one_by_one(player: Player, conditions: EvaluationSettings) -> Iterator[Evaluation]:
+    """The episodes that `evaluate` would play, each recorded."""
+    for number in range(conditions.episodes):
+        one = dataclasses.replace(conditions, episodes=1, first_episode=number)
+        yield evaluate(player, one, record=True)

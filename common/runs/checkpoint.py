@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from common.config.settings import Settings, parse_settings
+from common.config.settings import Settings, parse_stored_settings
 from common.runs.migrations import from_version_1
 from common.storage import DamagedFile, Format, read_archive, write_archive
 from minigames.errors import UserError
@@ -55,7 +55,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
     try:
         if header["format_version"] == 1:
             header = from_version_1(header)
-        header["settings"] = Settings(**parse_settings(header["settings"]))
+        header["settings"] = Settings(**parse_stored_settings(header["settings"]))
         checkpoint = Checkpoint(**{name: header[name] for name in Checkpoint._fields})
     except (KeyError, TypeError, AttributeError) as error:
         raise DamagedFile(f"{path} has a damaged header: {error}") from error

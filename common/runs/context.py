@@ -3,12 +3,13 @@
 import contextlib
 import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from common.config.settings import OPTIONS, Settings, overlay, parse_settings
 from common.config.settings_file import read_settings, write_settings
+from common.config.user_code import same_code
 from common.runs.checkpoint import Checkpoint, load_checkpoint
 from common.runs.folder import (
     RunFolder,
@@ -22,7 +23,7 @@ from common.storage import DamagedFile
 from minigames.backends import BACKENDS, check_backend
 from minigames.errors import UserError
 
-_NETWORK_SETTINGS = ("map", "policy", "width", "lstm_layers")
+_NETWORK_SETTINGS = ("map", "interface", "screen", "minimap", "policy", "width", "lstm_layers")
 
 log = logging.getLogger("sc2-a2c")
 
@@ -39,23 +40,24 @@ def inherit(given: Mapping[str, Any], init_from: Path | None) -> tuple[Settings,
     """A new run's settings, and where its first weights come from. Nothing is written."""
     if not init_from:
         return Settings(**given), None
+    given = parse_settings(given)
     found = find_agent(init_from, map_name=given.get("map"))
     theirs = vars(found.checkpoint.settings)
     for name in _NETWORK_SETTINGS:
-        if given.get(name, theirs[name]) != theirs[name]:
+        if not same_code(given.get(name, theirs[name]), theirs[name]):
             raise UserError(
                 f"{found.path} has {name} {theirs[name]}, so the new run must have that too."
             )
     names = [*_NETWORK_SETTINGS, "step_mul"]
     if "physics" in BACKENDS[given.get("backend", Settings().backend)].options:
-        names.append("physics")
+        names += ["physics"] if "map" in given else ["physics", "variation"]
     return Settings(**{name: theirs[name] for name in names} | dict(given)), found
 
 
 @contextlib.contextmanager
 def new_run(settings: Settings, path: Path | None, source: Found | None) -> Iterator[RunContext]:
     opened_at = time.monotonic()
-    check_backend(settings.backend, settings.map)
+    check_backend(settings.backend, settings.spec)
     folder = RunFolder(path or new_folder(settings.map))
     check_vacant(folder.path)
     folder.path.mkdir(parents=True, exist_ok=True)
@@ -69,9 +71,8 @@ def new_run(settings: Settings, path: Path | None, source: Found | None) -> Iter
 
 
 def _changed(before: Settings, after: Settings) -> dict[str, list[Any]]:
-    changes = {
-        n: [old, new] for n, old in vars(before).items() if old != (new := getattr(after, n))
-    }
+    pairs = {name: [old, getattr(after, name)] for name, old in vars(before).items()}
+    changes = {name: pair for name, pair in pairs.items() if not same_code(*pair)}
     for name, (old, new) in changes.items():
         if not OPTIONS[name].changeable:
             raise UserError(
@@ -82,8 +83,10 @@ def _changed(before: Settings, after: Settings) -> dict[str, list[Any]]:
 
 
 @contextlib.contextmanager
-def resumed_run(path: Path, overrides: Mapping[str, Any]) -> Iterator[RunContext]:
-    """Edits to the run's settings file count as overrides too."""
+def resumed_run(
+    path: Path, overrides: Mapping[str, Any], check: Callable[[Settings], object]
+) -> Iterator[RunContext]:
+    """Edits to the run's settings file count as overrides too. `check` may refuse the result."""
     opened_at, folder = time.monotonic(), RunFolder(path)
     if not folder.exists():
         raise UserError(f"There is no run to resume in {path}.")
@@ -108,7 +111,8 @@ def resumed_run(path: Path, overrides: Mapping[str, Any]) -> Iterator[RunContext
         settings = Settings(**overlay(overlay(vars(before), written), parse_settings(overrides)))
         steps = checkpoint.steps if checkpoint else 0
         changes = _changed(before, settings)
-        check_backend(settings.backend, settings.map)
+        check_backend(settings.backend, settings.spec)
+        check(settings)
         entry = {"steps": steps, "settings": changes, "versions": package_versions()}
         if changes or not written or entry["versions"] != record.get("versions"):
             history = [earlier for earlier in record.get("changes", []) if earlier != entry]

@@ -19,7 +19,7 @@ from minigames.errors import UserError
 
 RUNS = Path("runs")
 RUN_FORMAT = Format("run", 2)
-SERIES_FILE = "series.json"  # Marks a folder that holds one run for each of several maps.
+SERIES_FILE = "series.json"  # Marks a folder that holds several maps' runs, or a sweep's.
 _LOCK = ".lock"
 _KEPT_CHECKPOINTS, _KEPT_REPLAYS = 2, 20
 _PACKAGES = "sc2-a2c tensorflow tensorflow-cpu keras numpy numba gymnasium pysc2-evolved"

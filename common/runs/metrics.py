@@ -114,6 +114,17 @@ class Metrics:
         return row
 
 
+def losses_of(sums: Mapping[str, float]) -> dict[str, float]:
+    """One update's means. Any other sum that an algorithm names *_loss is taken over all steps."""
+    counts = dict(_MEANS.values())
+    return {
+        name: value / count
+        for name, value in sums.items()
+        if (name.endswith("_loss") or name == "entropy_base")
+        and (count := sums.get(counts.get(name, "value_steps")))
+    }
+
+
 def _explained_variance(sums: Mapping[str, float]) -> float | None:
     """The share of the returns' variance that the values account for."""
     if not sums.get("policy_steps"):

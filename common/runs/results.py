@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from common.config.settings import Settings
+from common.runs.folder import RunFolder
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Progress:
     score: float | None  # The mean of the learner's last 100 episodes.
     script_score: float | None
     best_score: float | None  # In validation.
+    losses: dict[str, float] = dataclasses.field(default_factory=dict)  # Of the last update.
+    network: Any = dataclasses.field(default=None, repr=False, compare=False)
 
 
 # Called after each update and often while evaluating. Returning True saves and stops the run.
@@ -49,3 +52,8 @@ class Result:
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"run_dir": str(self.run_dir)}
+
+    def _repr_png_(self) -> bytes | None:
+        """In a notebook, a result displays its curve."""
+        curve = RunFolder(self.run_dir).curve
+        return curve.read_bytes() if curve.exists() else None

@@ -23,6 +23,7 @@ from minigames.spec import action_tables
 from minigames.spec import functions as fn
 from minigames.spec.geometry import pixel_of
 from minigames.spec.maps import Map
+from minigames.spec.setups import LIMITS
 
 _is_selection = helper(fn.is_selection)
 
@@ -106,12 +107,12 @@ def _observe(
             memory.commanded = memory.selected_some = False
         _sort(seen[g], count, keys, listed[g])
         units = listed[g, :count]
-        if marines.shape[1] > 0 and count >= 2:
+        if marines.shape[1] > 0 and count >= player.army > 0:
             clicked = memory.function in (fn.SELECT_POINT, fn.SELECT_RECT)
-            both = units[count - 2 :]  # Marines sort last.
-            first = track(marines[g], both, player.loop - memory.loop, clicked)
+            army = units[count - player.army :]  # Marines sort last.
+            pair = track(marines[g], army, player.loop - memory.loop, clicked)
             for i in range(2):
-                memory.marine_x[i], memory.marine_y[i] = both[i ^ first].x, both[i ^ first].y
+                memory.marine_x[i], memory.marine_y[i] = army[pair[i]].x, army[pair[i]].y
                 marines[g, i].stale = max(marines[g, i].stale, count > memory.unit_count)
         memory.loop, memory.unit_count = player.loop, count
         memory.available = statuses[g].available
@@ -130,12 +131,13 @@ def _survey(
     fresh: bool,
     players: np.ndarray,
     minimaps: np.ndarray,
+    counts_waves: bool,
     memories: np.ndarray,
     leads: np.ndarray,
 ) -> None:
     for g in range(len(which)):
         if which[g]:
-            wave = wave_of(players[g])
+            wave = wave_of(players[g]) if counts_waves else 0
             if not survey(minimaps[g], fresh or wave != memories[g].wave, leads[g]):
                 survey(minimaps[g], True, leads[g])  # One has slipped by.
             memories[g].wave = wave
@@ -193,6 +195,8 @@ def _decide(
 class Controller:
     """Holds each game's memory of its own orders. It sees frames, and never a game's state."""
 
+    used_key = "targets_used"
+
     def __init__(self, spec: Map, games: int) -> None:
         self._table = action_tables.as_records(spec.rows)
         self._keys = np.zeros(spec.capacity, np.int64)
@@ -202,6 +206,7 @@ class Controller:
         self.last_orders = np.zeros(games, LAST_ORDER)
         self.listed = np.zeros((games, spec.capacity), SEEN)
         self._shown = spec.listed
+        self._counts_waves = not spec.variation.keys() & LIMITS  # By the usual counts and rewards.
         self.offered = np.zeros((games, len(spec.rows)), np.int8)
         self.selects = np.zeros_like(self.offered)
 
@@ -225,7 +230,8 @@ class Controller:
             self._keys,
         )
         if self.leads.size:
-            _survey(which, fresh, frames.player, frames.minimap, self.memories, self.leads)
+            player, waves = frames.player, self._counts_waves
+            _survey(which, fresh, player, frames.minimap, waves, self.memories, self.leads)
 
     def observation(self, frames: Frames) -> Observation:
         """New arrays, which later steps leave alone."""
@@ -261,6 +267,13 @@ class Controller:
             used,
         )
         return calls, used
+
+    def overrule(self, calls: np.ndarray) -> None:
+        """After `decide`: these calls are being made instead, as in a person's recorded play."""
+        memories, selecting = self.memories, fn.is_selection(calls["function"])
+        memories["function"] = calls["function"]
+        memories["commanded"] &= ~selecting
+        memories["selected_some"][selecting] = calls["function"][selecting] != fn.SELECT_ARMY
 
     def state(self) -> dict[str, np.ndarray]:
         """Views of everything that it remembers: writing to them restores it."""

@@ -72,22 +72,28 @@ def _correct(marine: Record, seen: Record) -> None:
 
 
 @helper
-def track(marines: np.ndarray, seen: np.ndarray, loops: int, clicked: bool) -> int:
-    """Updates both MARINE_ESTIMATEs from the two marines `seen`, and says which is marine 0.
+def track(marines: np.ndarray, seen: np.ndarray, loops: int, clicked: bool) -> tuple[int, int]:
+    """Updates both MARINE_ESTIMATEs from the marines `seen`, and says which two they are.
 
-    `loops` have passed since the last frame: 0 in a new episode.
+    `loops` have passed since the last frame: 0 in a new episode. A variation's lone marine is both.
     """
     for i in range(2):
-        marine = marines[i]
+        marine, start = marines[i], seen[min(i, len(seen) - 1)]
         if loops == 0:
-            marine.x, marine.y, marine.selected = seen[i].x + 0.5, seen[i].y + 0.5, seen[i].selected
+            marine.x, marine.y, marine.selected = start.x + 0.5, start.y + 0.5, start.selected
             marine.orders = marine.stale = marine.x0 = marine.y0 = marine.x1 = marine.y1 = 0
         marine.last_x, marine.last_y = marine.x, marine.y
         x0, y0, x1, y1 = path_of(marine)
         _stride(marine, x1, y1, _stride(marine, x0, y0, float(loops)))
-    straight = _mismatch(marines[0], seen[0], clicked) + _mismatch(marines[1], seen[1], clicked)
-    crossed = _mismatch(marines[0], seen[1], clicked) + _mismatch(marines[1], seen[0], clicked)
-    first = int(crossed < straight)
+    first, second, lowest = 0, 0, np.inf
+    for i in range(len(seen)):
+        for j in range(len(seen)):
+            if i != j:
+                cost = _mismatch(marines[0], seen[i], clicked)
+                cost += _mismatch(marines[1], seen[j], clicked)
+                if cost < lowest:
+                    first, second, lowest = i, j, cost
     _correct(marines[0], seen[first])
-    _correct(marines[1], seen[1 - first])
-    return first
+    _correct(marines[1], seen[second])
+    marines[1].selected *= first != second
+    return first, second

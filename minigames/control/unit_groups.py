@@ -90,6 +90,8 @@ def selection_status(
         is_selected = _is_whole_selection(seen, _kind_of(who))
     else:
         index = who - action_tables.MARINE_0
+        if index >= player.army:
+            return ABSENT
         is_selected = marines[index].selected > 0 and marines[1 - index].selected == 0
     return SELECTED if is_selected else _unselected(memory, fn.SELECT_POINT)
 

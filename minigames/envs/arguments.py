@@ -1,13 +1,20 @@
 """Checks what callers give an environment. Compiled code checks nothing, not even bounds."""
 
 import multiprocessing
+from collections.abc import Mapping
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium.vector import AutoresetMode
 
 from minigames.errors import UserError
+from minigames.spec.interfaces import INTERFACES, Interface, pysc2_interface, table_interface
+from minigames.spec.maps import Map
+from minigames.spec.variations import from_table, open_map, read_variation
 
+RENDER_MODES = ["rgb_array", "human"]
 _RESET_OPTIONS = ("reset_mask", "seeds")
 
 
@@ -17,11 +24,42 @@ def count(name: str, value: Any) -> int:
     return int(value)
 
 
-def check_display(layers: Any, render_mode: Any) -> None:
+def choose_map(name: Any, variation: Any) -> Map:
+    spec = open_map(name)
+    if isinstance(variation, Mapping):
+        return from_table(variation, spec)
+    return spec if variation is None else read_variation(Path(str(variation)), spec)
+
+
+def choose_interface(name: Any, spec: Map, layers: Any, options: dict[str, Any]) -> Interface:
+    """Takes the pysc2 interface's own arguments out of `options`."""
+    if isinstance(name, Interface):
+        return name
+    if name not in INTERFACES:
+        raise UserError(f'interface must be "table" or "pysc2", not {name!r}.')
     if not isinstance(layers, bool | np.bool_):
-        raise UserError(f"layers must be True or False, not {layers!r}. Layers are always 32x32.")
-    if render_mode is not None:
-        raise UserError(f"render_mode must be None, not {render_mode!r}. enjoy.py draws the games.")
+        raise UserError(
+            f"layers must be True or False, not {layers!r}. For other layers or sizes than the"
+            ' table\'s, use interface="pysc2".'
+        )
+    own = {key: options.pop(key) for key in Interface._fields[1:] if key in options}
+    if name == "pysc2":
+        return pysc2_interface(**own)
+    if own:
+        raise UserError(f'{next(iter(own))} is for interface="pysc2". The table is always 32x32.')
+    return table_interface(spec.fog, bool(layers))
+
+
+def choose_autoreset(mode: Any) -> AutoresetMode:
+    for known in AutoresetMode:
+        if mode == known or str(mode).replace("_", "").lower() == known.value.lower():
+            return known
+    raise UserError(f"autoreset_mode must be SameStep, NextStep or Disabled, not {mode!r}.")
+
+
+def check_render_mode(mode: Any) -> None:
+    if mode not in (None, *RENDER_MODES):
+        raise UserError(f'render_mode must be None, "rgb_array" or "human", not {mode!r}.')
 
 
 def check_process(backend: str) -> None:

@@ -2,26 +2,17 @@
 
 import numpy as np
 
-from minigames.records import SCENE, SIZE, Arrays, Frames, as_bytes
+from minigames.records import SCENE, Arrays, Frames, as_bytes, plain
+from minigames.sim.blanks import blank_game, draw_parameters
 from minigames.sim.calls import apply_calls
 from minigames.sim.engine import engine_for
+from minigames.sim.feature_units import write_feature_units
 from minigames.sim.frames import write_frames, write_scene
-from minigames.sim.layers import draw_layers
+from minigames.sim.layers import draw_layers, layer_places
 from minigames.sim.state import GAME, UNIT
-from minigames.spec.geometry import CAMERA_WIDTH
+from minigames.spec.interfaces import Interface, table_interface
 from minigames.spec.maps import Map
 from minigames.spec.physics import Physics
-
-
-def _blank_game(spec: Map, physics: Physics, disable_fog: bool) -> np.ndarray:
-    game = np.zeros(1, GAME)
-    game["loops"], game["fog"], game["physics"] = spec.loops, spec.fog, physics
-    game["fog_disabled"] = disable_fog
-    game["left"], game["bottom"], game["right"], game["top"] = spec.playable
-    game["camera"] = (*spec.camera, CAMERA_WIDTH, SIZE, SIZE, SIZE, SIZE)
-    if not spec.fog:  # These maps all reveal the same cells, whatever their playable area.
-        game["visible"][0, 20:36] = (1 << 44) - (1 << 22)
-    return game
 
 
 class Simulator:
@@ -34,16 +25,18 @@ class Simulator:
         spec: Map,
         games: int,
         step_mul: int = 8,
-        layers: bool = False,
+        interface: Interface | None = None,
         physics: Physics | None = None,
         disable_fog: bool = False,
     ) -> None:
-        self.step_mul = step_mul
+        interface = interface or table_interface(spec.fog)
+        self.step_mul, self._spec = step_mul, spec
         self.engine = engine_for(spec.rules)
-        self.blank = _blank_game(spec, physics or Physics(), disable_fog)
+        self.blank = blank_game(spec, interface, physics or Physics(), disable_fog)
         self.games = np.zeros(games, GAME)
         self.units = np.zeros((games, spec.capacity), UNIT)
-        self.frames = Frames.empty(games, spec.capacity, layers, layers or spec.fog)
+        self.frames = Frames.empty(games, spec.capacity, interface)
+        self._places = layer_places(interface.screen_layers, interface.minimap_layers)
         self._all = np.ones(games, bool)
 
     def start(self, which: np.ndarray, seeds: np.ndarray) -> None:
@@ -53,6 +46,7 @@ class Simulator:
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
         as_bytes(self.games)[which] = as_bytes(self.blank)
         as_bytes(self.units)[which] = 0
+        draw_parameters(self._spec, self.games, which, seeds)
         self.engine.begin(self.games, self.units, which, seeds)
 
     def step(self, calls: np.ndarray) -> None:
@@ -64,8 +58,11 @@ class Simulator:
         """Brings `frames` up to date with the games."""
         frames = self.frames
         write_frames(self.games, self.units, which, frames.status, frames.player, frames.units)
-        if frames.minimap.size:
-            draw_layers(self.games, self.units, which, frames.screen, frames.minimap)
+        if frames.screen.size or frames.minimap.size:
+            draw_layers(self.games, self.units, which, self._places, frames.screen, frames.minimap)
+        if frames.feature_units.size:
+            plain(frames.feature_units)[which] = 0
+            write_feature_units(self.games, self.units, which, frames.feature_units)
 
     def scene(self, game: int) -> np.ndarray:
         scene = np.zeros(self.units.shape[1], SCENE)

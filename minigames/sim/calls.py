@@ -103,6 +103,7 @@ def apply_calls(games: np.ndarray, units: np.ndarray, calls: np.ndarray) -> None
     """Makes one call in each game, and leaves the answer in its `refusal`."""
     for g in range(len(games)):
         _apply(games[g], units[g], calls[g])
+        games[g].last_function = calls[g].function if games[g].refusal == ACCEPTED else fn.NO_OP
 
 
 @compiled

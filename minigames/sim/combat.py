@@ -15,6 +15,7 @@ from minigames.units import (
     BANELING,
     ENEMY,
     LOOPS_PER_SECOND,
+    MARINE,
     NEUTRAL,
     NONE,
     OWN,
@@ -36,6 +37,17 @@ _COS_ONE_LOOP_TURN, _COS_TWO_LOOP_TURN = 0.46, -0.57  # At 62.5 degrees a loop.
 @helper
 def enemies_left(game: Record) -> int:
     return game.living[ROACH] + game.living[BANELING] + game.living[ZERGLING]
+
+
+@helper
+def kill_score(game: Record) -> int:
+    setup, killed = game.setup, game.killed
+    return (
+        setup.roach_reward * killed[ROACH]
+        + setup.baneling_reward * killed[BANELING]
+        + setup.zergling_reward * killed[ZERGLING]
+        + setup.lost_marine_reward * killed[MARINE]
+    )
 
 
 @helper

@@ -7,20 +7,12 @@ import numpy as np
 from minigames.compiled import compiled, helper
 from minigames.records import BUILDING, GATHERING, Record
 from minigames.sim.calls import available
-from minigames.sim.combat import fights_on_its_own
+from minigames.sim.reports import build_progress, facing, order_total
 from minigames.sim.selection import is_idle_worker
 from minigames.sim.stamps import is_on_screen, is_visible
 from minigames.sim.state import ATTACK_MOVE, BUILD, GATHER, HOLD, MOVE, PATROL, alive, slot_of
 from minigames.spec.geometry import MAP_SIZE, to_screen
 from minigames.units import MARINE, OWN, SCV, STATS
-
-
-@helper
-def build_progress(unit: Record) -> float:
-    """Rounded to float32, as the protocol would."""
-    return (
-        float(np.float32(1 - unit.unbuilt / STATS[unit.kind].build_time)) if unit.unbuilt else 1.0
-    )
 
 
 @helper
@@ -32,8 +24,7 @@ def _see(game: Record, unit: Record, seen: Record) -> None:
     seen.cooldown = seen.orders = seen.harvesters = seen.task = 0
     if STATS[unit.kind].alliance == OWN:
         seen.cooldown = int(max(unit.cooldown, 0))
-        seen.orders, seen.harvesters = unit.order_count + unit.queued, unit.harvesters
-        seen.orders += fights_on_its_own(unit)
+        seen.orders, seen.harvesters = order_total(unit), unit.harvesters
         if unit.order_count > 0 and unit.orders[0].verb >= GATHER:
             seen.task = GATHERING if unit.orders[0].verb == GATHER else BUILDING
 
@@ -66,7 +57,8 @@ def write_frames(
         game, status, player = games[g], statuses[g], players[g]
         # pysc2 pays nothing for an episode's first step.
         status.reward = game.score - player.score if player.loop > 0 and game.loop > 0 else 0
-        status.ended = game.ended
+        status.ended, status.last_function = game.ended, game.last_function
+        status.army_supply = game.living[MARINE] + game.training[MARINE]
         status.available = available(game, units[g])
         _count(game, units[g], player)
         count = 0
@@ -75,11 +67,6 @@ def write_frames(
                 _see(game, unit, seen[g, count])
                 count += 1
         player.unit_count = count
-
-
-@helper
-def facing(unit: Record) -> float:
-    return math.atan2(unit.facing_y, unit.facing_x) % (2 * math.pi)
 
 
 @helper

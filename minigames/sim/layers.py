@@ -1,64 +1,104 @@
 """Feature layers at any resolution, for the simulator's own frames and for the server's."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from minigames.compiled import compiled, helper
-from minigames.records import MINIMAP_LAYERS, SCREEN_LAYERS, Record
-from minigames.sim.frames import build_progress
+from minigames.records import Record, record
+from minigames.sim.reports import PLAYER_ID, build_progress
 from minigames.sim.selection import layer_of
 from minigames.sim.stamps import covers, is_on_screen, is_visible, screen_stamp, stamp
-from minigames.sim.state import has_cell
 from minigames.spec.geometry import (
     GROUND_BOTTOM,
     GROUND_LEFT,
     GROUND_RIGHT,
     GROUND_TOP,
+    MAP_SIZE,
     from_minimap,
     from_screen,
     minimap_scale,
     to_minimap,
     to_screen,
 )
-from minigames.units import ENEMY, NEUTRAL, OWN, STATS
+from minigames.spec.interfaces import VARYING_MINIMAP, VARYING_SCREEN
+from minigames.units import OWN, STATS
 
-# An array is drawn with just the observation's layers, or with all of these.
-_GROUND = ("pathable", "buildable")
-ALL_SCREEN_LAYERS = (
-    *SCREEN_LAYERS,
-    "player_id",
-    "unit_hit_points",
-    "unit_density_aa",
-    "build_progress",
-    "active",
-    *_GROUND,
-)
-ALL_MINIMAP_LAYERS = (*MINIMAP_LAYERS, "player_id", "unit_type", *_GROUND)
+DRAWN_SCREEN, DRAWN_MINIMAP = VARYING_SCREEN, (*VARYING_MINIMAP, "unit_type")
 
-(_VISIBILITY, _RELATIVE, _TYPE, _SELECTED, _RATIO, _DENSITY) = range(6)
-(_PLAYER, _HEALTH, _COVERAGE, _PROGRESS, _ACTIVE) = range(6, 11)
-(_MINI_SELECTED, _MINI_CAMERA, _MINI_PLAYER, _MINI_TYPE) = range(2, 6)
+# Where each layer lies in the array that is being drawn, or -1 if it is not wanted.
+_PLACES = record(**dict.fromkeys((*DRAWN_SCREEN, "camera"), "i8"))
+_GROUND_CELLS = (1 << GROUND_RIGHT) - (1 << GROUND_LEFT)
 
-PLAYER_ID = np.zeros(5, np.int16)  # By alliance.
-PLAYER_ID[[OWN, ENEMY, NEUTRAL]] = 1, 2, 16
+
+def layer_places(screen: Sequence[str], minimap: Sequence[str], cheat: bool = False) -> np.ndarray:
+    """For `draw_layers`. Only with `cheat` does the game show units' types on the minimap."""
+    places = np.full(2, -1, _PLACES)
+    for image, (names, drawn) in enumerate(
+        ((screen, DRAWN_SCREEN), (minimap, DRAWN_MINIMAP if cheat else VARYING_MINIMAP))
+    ):
+        for place, name in enumerate(names):
+            if name in drawn:
+                places[name][image] = place
+    return places
 
 
 @helper
-def _visibility(game: Record, x: float, y: float) -> int:
-    if has_cell(game.visible, x, y):
-        return 2
-    return int(has_cell(game.explored, x, y))
+def _bit_at(x: float) -> int:
+    return 1 << int(x) if 0 <= x < MAP_SIZE else 0
 
 
 @helper
 def _draw_ground(
-    game: Record, layers: np.ndarray, column: int, row: int, x: float, y: float
+    game: Record, at: Record, layers: np.ndarray, row: int, y: float, bits: np.ndarray
 ) -> None:
-    """These two follow the map's static bounds, not the playable area."""
-    inside = GROUND_LEFT <= x < GROUND_RIGHT and GROUND_BOTTOM <= y < GROUND_TOP
-    free = inside and not has_cell(game.blocked, x, y)
-    layers[-2, row, column] = layers[-1, row, column] = free
+    """One row of pixels, at height `y`. `bits` has the bit of each column's cell."""
+    if not 0 <= y < MAP_SIZE:
+        return
+    visible, explored = game.visible[int(y)], game.explored[int(y)]
+    if at.visibility_map >= 0 and visible | explored:
+        line = layers[at.visibility_map, row]
+        for column in range(len(line)):
+            line[column] = (visible & bits[column] != 0) + (
+                (visible | explored) & bits[column] != 0
+            )
+    if GROUND_BOTTOM <= y < GROUND_TOP:  # The map's static bounds, not the playable area.
+        free = _GROUND_CELLS & ~game.blocked[int(y)]
+        for place in (at.pathable, at.buildable):
+            if place >= 0:
+                line = layers[place, row]
+                for column in range(len(line)):
+                    line[column] = free & bits[column] != 0
+
+
+@helper
+def _put(layers: np.ndarray, place: int, row: int, column: int, value: int) -> None:
+    if place >= 0:
+        layers[place, row, column] = value
+
+
+@helper
+def _draw_unit(
+    unit: Record, at: Record, layers: np.ndarray, left: int, top: int, diameter: int
+) -> None:
+    stats = STATS[unit.kind]
+    ratio = int(255 * unit.health / stats.health)
+    progress = int(255 * build_progress(unit)) if unit.unbuilt else 0
+    active = stats.alliance == OWN and unit.order_count + unit.queued > 0
+    for row in range(max(top, 0), min(top + diameter, layers.shape[1])):
+        for column in range(max(left, 0), min(left + diameter, layers.shape[2])):
+            if covers(left, top, diameter, column, row):
+                _put(layers, at.player_relative, row, column, int(stats.alliance))
+                _put(layers, at.player_id, row, column, PLAYER_ID[stats.alliance])
+                _put(layers, at.unit_type, row, column, int(stats.type_id))
+                _put(layers, at.selected, row, column, int(unit.selected))
+                _put(layers, at.unit_hit_points, row, column, int(unit.health))
+                _put(layers, at.unit_hit_points_ratio, row, column, ratio)
+                _put(layers, at.build_progress, row, column, progress)
+                _put(layers, at.active, row, column, int(active))
+                if at.unit_density >= 0:
+                    layers[at.unit_density, row, column] += 1
 
 
 @helper
@@ -69,41 +109,22 @@ def _draw_coverage(view: Record, unit: Record, layer: np.ndarray) -> None:
     for row in range(max(int(y - radius), 0), min(int(y + radius) + 1, view.rows)):
         for column in range(max(int(x - radius), 0), min(int(x + radius) + 1, view.columns)):
             covered = 0
-            for point in range(16):
-                dx, dy = column + (point % 4 + 0.5) / 4 - x, row + (point // 4 + 0.5) / 4 - y
-                covered += dx * dx + dy * dy <= radius * radius
+            for down in (0.125, 0.375, 0.625, 0.875):
+                room = radius * radius - (row + down - y) ** 2
+                covered += ((column + 0.125 - x) ** 2 <= room) + ((column + 0.375 - x) ** 2 <= room)
+                covered += ((column + 0.625 - x) ** 2 <= room) + ((column + 0.875 - x) ** 2 <= room)
             layer[row, column] = min(layer[row, column] + covered, 255)
 
 
 @helper
-def _draw_unit(view: Record, unit: Record, layers: np.ndarray) -> None:
-    stats, complete = STATS[unit.kind], len(layers) > len(SCREEN_LAYERS)
-    left, top, diameter = screen_stamp(view, unit)
-    for row in range(max(top, 0), min(top + diameter, view.rows)):
-        for column in range(max(left, 0), min(left + diameter, view.columns)):
-            if not covers(left, top, diameter, column, row):
-                continue
-            pixel = layers[:, row, column]
-            pixel[_RELATIVE], pixel[_TYPE] = stats.alliance, stats.type_id
-            pixel[_SELECTED], pixel[_RATIO] = unit.selected, int(255 * unit.health / stats.health)
-            pixel[_DENSITY] += 1
-            if complete:
-                pixel[_PLAYER], pixel[_HEALTH] = PLAYER_ID[stats.alliance], int(unit.health)
-                pixel[_PROGRESS] = int(255 * build_progress(unit)) if unit.unbuilt else 0
-                pixel[_ACTIVE] = stats.alliance == OWN and unit.order_count + unit.queued > 0
-    if complete:
-        _draw_coverage(view, unit, layers[_COVERAGE])
-
-
-@helper
-def _draw_screen(game: Record, units: np.ndarray, layers: np.ndarray) -> None:
+def _draw_screen(
+    game: Record, units: np.ndarray, at: Record, layers: np.ndarray, bits: np.ndarray
+) -> None:
     view = game.camera
+    for column in range(view.columns):
+        bits[column] = _bit_at(from_screen(view, column, 0)[0])
     for row in range(view.rows):
-        for column in range(view.columns):
-            x, y = from_screen(view, column, row)
-            layers[_VISIBILITY, row, column] = _visibility(game, x, y)
-            if len(layers) > len(SCREEN_LAYERS):
-                _draw_ground(game, layers, column, row, x, y)
+        _draw_ground(game, at, layers, row, from_screen(view, 0, row)[1], bits)
     for height in range(3):
         for unit in units[: game.used]:
             if (
@@ -111,52 +132,39 @@ def _draw_screen(game: Record, units: np.ndarray, layers: np.ndarray) -> None:
                 and is_visible(game, unit)
                 and is_on_screen(view, unit)
             ):
-                _draw_unit(view, unit, layers)
+                left, top, diameter = screen_stamp(view, unit)
+                _draw_unit(unit, at, layers, left, top, diameter)
+                if at.unit_density_aa >= 0:
+                    _draw_coverage(view, unit, layers[at.unit_density_aa])
 
 
 @helper
-def _draw_dot(view: Record, unit: Record, layers: np.ndarray) -> None:
-    stats = STATS[unit.kind]
-    x, y = to_minimap(view, unit.x, unit.y)
-    left, top, diameter = stamp(x, y, stats.radius * minimap_scale(view))
-    for row in range(max(top, 0), min(top + diameter, view.minimap_rows)):
-        for column in range(max(left, 0), min(left + diameter, view.minimap_columns)):
-            if covers(left, top, diameter, column, row):
-                pixel = layers[:, row, column]
-                pixel[_RELATIVE], pixel[_MINI_SELECTED] = stats.alliance, unit.selected
-                if len(layers) > len(MINIMAP_LAYERS):
-                    pixel[_MINI_PLAYER], pixel[_MINI_TYPE] = (
-                        PLAYER_ID[stats.alliance],
-                        stats.type_id,
-                    )
-
-
-@helper
-def _draw_minimap(game: Record, units: np.ndarray, layers: np.ndarray) -> None:
-    view = game.camera
+def _draw_camera(view: Record, layer: np.ndarray) -> None:
     half_width, half_height = view.width / 2, view.width / 2 * view.rows / view.columns
     left, top = to_minimap(view, view.x - half_width, view.y + half_height)
     right, bottom = to_minimap(view, view.x + half_width, view.y - half_height)
-    for row in range(view.minimap_rows):
-        for column in range(view.minimap_columns):
-            x, y = from_minimap(view, column, row)
-            layers[_VISIBILITY, row, column] = _visibility(game, x, y)
-            across = math.floor(left) <= column < math.floor(right)
-            layers[_MINI_CAMERA, row, column] = across and math.floor(top) <= row < math.floor(
-                bottom
-            )
-            if len(layers) > len(MINIMAP_LAYERS):
-                _draw_ground(game, layers, column, row, x, y)
-    for height in range(3):
-        for unit in units[: game.used]:
-            if layer_of(unit.kind) == height and is_visible(game, unit):
-                _draw_dot(view, unit, layers)
+    for row in range(max(math.floor(top), 0), min(math.floor(bottom), layer.shape[0])):
+        for column in range(max(math.floor(left), 0), min(math.floor(right), layer.shape[1])):
+            layer[row, column] = 1
 
 
 @helper
-def _clear(layers: np.ndarray) -> None:
-    for i in range(layers.size):
-        layers.flat[i] = 0
+def _draw_minimap(
+    game: Record, units: np.ndarray, at: Record, layers: np.ndarray, bits: np.ndarray
+) -> None:
+    view = game.camera
+    for column in range(view.minimap_columns):
+        bits[column] = _bit_at(from_minimap(view, column, 0)[0])
+    for row in range(view.minimap_rows):
+        _draw_ground(game, at, layers, row, from_minimap(view, 0, row)[1], bits)
+    if at.camera >= 0:
+        _draw_camera(view, layers[at.camera])
+    for height in range(3):
+        for unit in units[: game.used]:
+            if layer_of(unit.kind) == height and is_visible(game, unit):
+                x, y = to_minimap(view, unit.x, unit.y)
+                left, top, diameter = stamp(x, y, STATS[unit.kind].radius * minimap_scale(view))
+                _draw_unit(unit, at, layers, left, top, diameter)
 
 
 @compiled
@@ -164,14 +172,16 @@ def draw_layers(
     games: np.ndarray,
     units: np.ndarray,
     which: np.ndarray,
+    places: np.ndarray,
     screens: np.ndarray,
     minimaps: np.ndarray,
 ) -> None:
     """Fills int16 arrays [B, layer, y, x], whose sizes are those in each game's view."""
+    bits = np.empty(max(screens.shape[3], minimaps.shape[3]), np.int64)
     for g in range(len(games)):
         if which[g] and screens.shape[1] > 0:
-            _clear(screens[g])
-            _draw_screen(games[g], units[g], screens[g])
+            screens[g].ravel()[:] = 0
+            _draw_screen(games[g], units[g], places[0], screens[g], bits)
         if which[g] and minimaps.shape[1] > 0:
-            _clear(minimaps[g])
-            _draw_minimap(games[g], units[g], minimaps[g])
+            minimaps[g].ravel()[:] = 0
+            _draw_minimap(games[g], units[g], places[1], minimaps[g], bits)

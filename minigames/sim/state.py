@@ -7,14 +7,17 @@ from minigames.records import Record, record
 from minigames.spec import rng
 from minigames.spec.geometry import MAP_SIZE, VIEW, clamp, length
 from minigames.spec.physics import Physics
+from minigames.spec.setups import MOST_OF_A_KIND, SETUP
 from minigames.units import NONE, STATS
 
 # Raise this with any change to the rules or the records below: saved games then start afresh.
 RULES_VERSION = 2
 
 SLOTS = 256
+WORD = 32  # A set of slots is several words of this many bits.
 QUEUE_LENGTH = 32
 SCAN_PERIOD = 8
+MOST_DRAWS = 1000  # After so many places have been refused, a spawn takes the next anyway.
 INCOME_BINS = 15  # Game seconds over which the collection rate is taken.
 
 # What an order tells a unit to do.
@@ -99,6 +102,7 @@ GAME = record(
     top="f4",
     camera=VIEW,
     physics=record(**dict.fromkeys(Physics._fields, "f4")),
+    setup=SETUP,
     minerals="i4",
     gas="i4",
     mined_minerals="i4",
@@ -121,13 +125,15 @@ GAME = record(
     recent_gas=("i2", (INCOME_BINS,)),
     # See refusals.py.
     refusal="i4",
+    last_function="i4",
     failure_count="i4",
     failures=(FAILURE, (8,)),
-    scans=("i4", (SCAN_PERIOD,)),  # Sets of slots by loop, for the rules to schedule work.
-    removals=("i4", (SCAN_PERIOD,)),
+    # Sets of slots by loop, for the rules to schedule work.
+    scans=("i8", (SCAN_PERIOD, SLOTS // WORD)),
+    removals=("i8", (SCAN_PERIOD, SLOTS // WORD)),
     mobile=("u1", (SLOTS,)),  # The slots of the units that can walk.
     missile_count="i4",
-    missiles=(MISSILE, (16,)),
+    missiles=(MISSILE, (2 * MOST_OF_A_KIND,)),
     # Grids of cells: bit x of entry y.
     visible=("i8", (MAP_SIZE,)),
     explored=("i8", (MAP_SIZE,)),
@@ -218,3 +224,10 @@ def distance_to_nearest(game: Record, units: np.ndarray, kind: int, x: float, y:
         if unit.kind == kind:
             nearest = min(nearest, length(unit.x - x, unit.y - y))
     return nearest
+
+
+@helper
+def point_in(game: Record, area: np.ndarray) -> tuple[float, float]:
+    """A random point, for an area's left, bottom, right and top."""
+    x = rng.uniform(game, area[0], area[2])
+    return x, rng.uniform(game, area[1], area[3])

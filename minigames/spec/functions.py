@@ -54,6 +54,12 @@ PRODUCT[[BUILD_BARRACKS, BUILD_COMMAND_CENTER]] = units.BARRACKS, units.COMMAND_
 PRODUCT[[BUILD_REFINERY, BUILD_DEPOT]] = units.REFINERY, units.DEPOT
 PRODUCT[[TRAIN_MARINE, TRAIN_SCV]] = units.MARINE, units.SCV
 
+# The id by which `feature_units` names an order that a function gave: that of a raw function.
+RAW_ID = np.zeros(573, np.int16)
+RAW_ID[[ATTACK_SCREEN, MOVE_SCREEN, PATROL_SCREEN, HOLD]] = 4, 547, 551, 543
+RAW_ID[[GATHER, RETURN_CARGO, TRAIN_MARINE, TRAIN_SCV]] = 359, 362, 511, 520
+RAW_ID[[BUILD_BARRACKS, BUILD_COMMAND_CENTER, BUILD_REFINERY, BUILD_DEPOT]] = 185, 187, 214, 222
+
 
 def function_set(*functions: int) -> int:
     return int(BIT[list(functions)].sum())
@@ -71,3 +77,21 @@ POINT_ONE, POINT_TOGGLE, POINT_TYPE, POINT_ADD_TYPE = range(4)
 GROUP_RECALL, GROUP_SET, GROUP_APPEND, GROUP_SET_STEAL, GROUP_APPEND_STEAL = range(5)
 PANEL_ONLY, PANEL_DROP, PANEL_KEEP_TYPE, PANEL_DROP_TYPE = range(4)
 IDLE_ONE, IDLE_ADD_ONE, IDLE_ALL, IDLE_ADD_ALL = range(4)
+
+# pysc2's name for each function.
+# fmt: off
+NAMES = {
+    NO_OP: "no_op", MOVE_CAMERA: "move_camera", SELECT_POINT: "select_point",
+    SELECT_RECT: "select_rect", CONTROL_GROUP: "select_control_group", SELECT_UNIT: "select_unit",
+    SELECT_IDLE_WORKER: "select_idle_worker", SELECT_ARMY: "select_army",
+    CANCEL_QUEUED: "build_queue", ATTACK_SCREEN: "Attack_screen", ATTACK_MINIMAP: "Attack_minimap",
+    BUILD_BARRACKS: "Build_Barracks_screen", BUILD_COMMAND_CENTER: "Build_CommandCenter_screen",
+    BUILD_REFINERY: "Build_Refinery_screen", BUILD_DEPOT: "Build_SupplyDepot_screen",
+    GATHER: "Harvest_Gather_screen", RETURN_CARGO: "Harvest_Return_quick",
+    HOLD: "HoldPosition_quick", MOVE_SCREEN: "Move_screen", MOVE_MINIMAP: "Move_minimap",
+    PATROL_SCREEN: "Patrol_screen", PATROL_MINIMAP: "Patrol_minimap",
+    RALLY_SCREEN: "Rally_Workers_screen", RALLY_MINIMAP: "Rally_Workers_minimap",
+    SMART_SCREEN: "Smart_screen", SMART_MINIMAP: "Smart_minimap", STOP: "Stop_quick",
+    TRAIN_MARINE: "Train_Marine_quick", TRAIN_SCV: "Train_SCV_quick",
+}
+# fmt: on

@@ -21,9 +21,9 @@ class Published(NamedTuple):
 @dataclasses.dataclass(frozen=True)
 class Map:
     name: str
-    rules: str  # Its module in minigames.sim.rules, and its script's in scripted.
+    rules: str  # Its module in minigames.sim.rules.
     rows: tuple[tables.BaseAction, ...]
-    published: Published
+    published: Published | None  # A variation has none.
     kinds: tuple[int, ...]  # Of the units that it can have.
     capacity: int  # The most units that exist at once.
     listed: int  # The most units that an observation lists.
@@ -31,10 +31,22 @@ class Map:
     playable: tuple[float, float, float, float] = (22, 20, 44, 36)  # Left, bottom, right, top.
     camera: tuple[float, float] = (33, 25)
     fog: bool = False  # With fog the camera is free, and observations always have a minimap.
+    variation: dict[str, Any] = dataclasses.field(default_factory=dict, hash=False)
 
     @property
     def tracks_marines(self) -> bool:
         return any(row.who == tables.MARINE_0 for row in self.rows)
+
+    @property
+    def seen_as(self) -> list[int]:
+        """By kind. Scripts and networks take an enemy that a variation adds for the map's own."""
+        enemies = [kind for kind in self.kinds if u.UNIT_TYPES[kind].alliance == u.ENEMY]
+        return [
+            min(max(kind, min(enemies)), max(enemies))
+            if enemies and unit_type.alliance == u.ENEMY
+            else kind
+            for kind, unit_type in enumerate(u.UNIT_TYPES)
+        ]
 
     def steps(self, step_mul: int) -> int:
         """The length of an episode that runs to the timer."""
@@ -54,9 +66,9 @@ MAPS = {spec.name: spec for spec in (
         (u.SHARD, u.MARINE), capacity=22, listed=22),
     Map("FindAndDefeatZerglings", "find", tables.SEARCH_ACTIONS, Published(4, 45, 46, 61),
         (u.ZERGLING, u.MARINE), capacity=28, listed=20, loops=2880, **_FOG),
-    Map("DefeatRoaches", "roaches", tables.FIGHT_ACTIONS, Published(1, 100, 41, 215),
+    Map("DefeatRoaches", "fight", tables.FIGHT_ACTIONS, Published(1, 100, 41, 215),
         (u.ROACH, u.MARINE), capacity=128, listed=64),
-    Map("DefeatZerglingsAndBanelings", "banelings", tables.FIGHT_ACTIONS,
+    Map("DefeatZerglingsAndBanelings", "fight", tables.FIGHT_ACTIONS,
         Published(23, 62, 729, 727),
         (u.BANELING, u.ZERGLING, u.MARINE), capacity=128, listed=64),
     Map("CollectMineralsAndGas", "minerals", tables.MINING_ACTIONS, Published(12, 3978, 6880, 7566),
@@ -80,9 +92,7 @@ def find_map(name: str) -> Map:
     raise UserError(f"Unknown map {name!r}. The maps are {', '.join(MAPS)}.")
 
 
-def find_maps(names: str) -> list[str]:
-    """The maps in a list such as "MoveToBeacon, DefeatRoaches", or in "all"."""
-    if names.strip().lower() == "all":
-        return list(MAPS)
-    listed = [name for name in names.split(",") if name.strip()] or [names]
-    return list(dict.fromkeys(find_map(name).name for name in listed))
+def title_of(name: str, variation: dict[str, Any] | None) -> str:
+    """A map's name, with what a variation changes."""
+    changes = ", ".join(f"{key} = {value}" for key, value in (variation or {}).items())
+    return f"{name} with {changes}" if changes else name

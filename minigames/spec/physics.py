@@ -4,7 +4,6 @@ Lengths are world units. Speeds and periods are in game seconds, as the game's d
 """
 
 import difflib
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,10 +12,10 @@ import tomli_w
 
 from minigames import units as u
 from minigames.errors import UserError
+from minigames.spec.toml_files import read_toml
 
 FORMAT_VERSION = 1
 DEFAULT_VERSION = "4.10"
-_MAX_BYTES = 2**20
 
 
 def _speed(kind: int) -> float:
@@ -102,18 +101,9 @@ def physics_from(numbers: Mapping[str, Any]) -> Physics:
     return Physics(**{name: float(value) for name, value in numbers.items()})
 
 
-def _read_table(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise UserError(f"{path} is too large to be a physics file.")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError as error:
-        versions = ", ".join(VERSIONS)
-        raise UserError(f"{path} is neither a game version ({versions}) nor a file.") from error
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not a UTF-8 TOML file: {error}.") from error
+def changed_numbers(physics: Physics) -> dict[str, float]:
+    usual = Physics()._asdict()
+    return {name: number for name, number in physics._asdict().items() if number != usual[name]}
 
 
 def load_physics(name_or_path: str) -> Physics:
@@ -121,7 +111,9 @@ def load_physics(name_or_path: str) -> Physics:
     if name_or_path in VERSIONS:
         return VERSIONS[name_or_path]
     path = Path(name_or_path).expanduser()
-    table = _read_table(path)
+    if not path.exists():
+        raise UserError(f"{path} is neither a game version ({', '.join(VERSIONS)}) nor a file.")
+    table = read_toml(path, "physics")
     version = table.pop("format_version", None)
     if type(version) is not int or version < 1:
         raise UserError(f"{path} is not a physics file: it needs format_version = 1.")

@@ -35,3 +35,9 @@ def uniform(owner: Record, low: float, high: float) -> float:
 @helper
 def below(owner: Record, count: int) -> int:
     return int(random(owner) * count)
+
+
+@helper
+def peek(owner: Record, key: int) -> float:
+    """A number for each key that is unrelated to the stream's own, and leaves it where it is."""
+    return float(_mix(_mix(owner.rng) + np.uint64(key)) >> np.uint64(11)) / 2.0**53

@@ -56,6 +56,8 @@ def _merge(spec: Map, table: tf.Tensor) -> SimpleNamespace:
     """Each token's `count` of units, the place of its first, and the means of the rest."""
     listed = tf.unstack(tf.cast(table, tf.float32), axis=2)
     unit = SimpleNamespace(**dict(zip(names_of(SEEN), listed, strict=True)))
+    if spec.variation:
+        unit.kind = tf.gather(np.array(spec.seen_as, np.float32), tf.cast(unit.kind, tf.int32))
     index = np.arange(table.shape[1], dtype=np.float32)
     slot, first_slot = -tf.ones_like(unit.kind), 0
     for kind, slots in unit_slots(spec).items():
@@ -153,7 +155,7 @@ def _unit_tokens(
         *(near(at.minus(ordered).length(), 1.5), *axes.of(ordered.minus(at), 10)),
         *axes.of(CENTRE.minus(at), 10),
     ]
-    context = []
+    context: list[tf.Tensor] = []
     if has_foes:
         more, context = _toward_foes(spec, units, at, axes)
         features += [*more, axes.along.y, axes.across.y]

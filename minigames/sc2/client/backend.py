@@ -8,8 +8,8 @@ import numpy as np
 
 from minigames.errors import GameFailure
 from minigames.records import SCENE, Arrays, Frames
-from minigames.sc2.client.installation import prepare_game
 from minigames.sc2.client.worker import Worker, WorkerFailure
+from minigames.spec.interfaces import Interface, table_interface
 from minigames.spec.maps import Map
 
 _LAUNCH_ATTEMPTS = 5
@@ -28,15 +28,15 @@ class RealGames:
         spec: Map,
         games: int,
         step_mul: int = 8,
-        layers: bool = False,
+        interface: Interface | None = None,
         max_restarts: int = 100,
         on_replay: Callable[[bytes], None] | None = None,
     ) -> None:
-        prepare_game(spec.name)
-        self.frames = Frames.empty(games, spec.capacity, layers, layers or spec.fog)
+        interface = interface or table_interface(spec.fog)
+        self.frames = Frames.empty(games, spec.capacity, interface)
         self.label = "not yet launched"
         self.version = ""  # The game's own, such as "4.10.0.75689", once it is launched.
-        self._spec, self._step_mul, self._layers = spec, step_mul, layers
+        self._spec, self._step_mul, self._interface = spec, step_mul, interface
         self._max_restarts, self._on_replay = max_restarts, on_replay
         self._workers: dict[int, Worker] = {}
         self._restarts = 0
@@ -46,7 +46,7 @@ class RealGames:
         for _ in range(_LAUNCH_ATTEMPTS):
             for game in waiting:
                 if game not in self._workers:
-                    self._workers[game] = Worker(self._spec, self._step_mul, self._layers)
+                    self._workers[game] = Worker(self._spec, self._step_mul, self._interface)
                 self._workers[game].send("reset", int(seeds[game]))
             for game in waiting:
                 self._take_frame(game)
@@ -60,9 +60,10 @@ class RealGames:
         )
 
     def step(self, calls: np.ndarray) -> None:
-        for game, worker in self._workers.items():
-            worker.send("step", calls[game].item())
-        for game in range(len(calls)):
+        playing = np.flatnonzero(~self.frames.status["ended"]).tolist()  # The rest await a reset.
+        for game in self._workers.keys() & playing:
+            self._workers[game].send("step", calls[game].item())
+        for game in playing:
             self._take_frame(game)
         if (
             self._on_replay
@@ -75,6 +76,9 @@ class RealGames:
     def scene(self, game: int) -> np.ndarray:
         scene = self._ask(game, "scene")
         return np.zeros(0, SCENE) if scene is None else scene
+
+    def response(self, game: int) -> bytes | None:
+        return self._ask(game, "response")
 
     def state(self) -> Arrays:
         return {}
@@ -89,7 +93,7 @@ class RealGames:
     def _take_frame(self, game: int) -> None:
         frame = self._receive(game)
         if frame is None:
-            self.frames.status[game] = (0, 0, False, True)
+            self.frames.status[game] = (0, 0, 0, 0, False, True)
             return
         for ours, theirs in zip(self.frames, frame, strict=True):
             ours[game] = np.frombuffer(theirs, ours.dtype).reshape(ours.shape[1:])

@@ -1,21 +1,13 @@
-"""Between pysc2's time steps and function calls, and our frames and calls."""
+"""From pysc2's time steps to our frames and scenes."""
 
 import zlib
 from typing import Any
 
 import numpy as np
 
-from minigames.records import (
-    BUILDING,
-    GATHERING,
-    MINIMAP_LAYERS,
-    PLAYER,
-    SCENE,
-    SCREEN_LAYERS,
-    Frames,
-    names_of,
-)
+from minigames.records import BUILDING, GATHERING, PLAYER, SCENE, Frames, names_of, plain
 from minigames.spec import functions as fn
+from minigames.spec.interfaces import Interface
 from minigames.units import KIND_OF_TYPE_ID
 
 # Columns of pysc2's feature_units.
@@ -35,11 +27,15 @@ def _kinds(type_ids: np.ndarray) -> np.ndarray:
     return np.where(type_ids < len(KIND_OF_TYPE_ID), KIND_OF_TYPE_ID.take(type_ids, mode="clip"), 0)
 
 
-def read_frame(timestep: Any, frames: Frames) -> None:
+def read_frame(timestep: Any, frames: Frames, interface: Interface) -> None:
     """Fills in the frames of a batch of one."""
     observation = timestep.observation
     table = np.asarray(observation["feature_units"])
     table = table.reshape(len(table), -1) if table.size else np.zeros((0, _ORDER_ID + 1), int)
+    if interface.feature_units:
+        whole = plain(frames.feature_units)[0]
+        whole[:] = 0
+        whole[: len(table), : table.shape[1]] = table[: len(whole)]
     table = table[_kinds(table[:, _UNIT_TYPE]) > 0][: frames.units.shape[1]]
     units = frames.units[0, : len(table)]
     units["kind"], units["task"] = (
@@ -49,7 +45,7 @@ def read_frame(timestep: Any, frames: Frames) -> None:
     for name, column in _COLUMNS.items():
         units[name] = table[:, column]
     units["cooldown"] = np.maximum(units["cooldown"], 0)  # The protocol promises no sign.
-    _, minerals, gas, used, cap, _, workers, idle, army = np.asarray(observation["player"])[:9]
+    _, minerals, gas, used, cap, supply, workers, idle, army = np.asarray(observation["player"])[:9]
     camera_x, camera_y = observation["camera_position"]
     numbers = dict(
         loop=observation["game_loop"][0],
@@ -67,29 +63,14 @@ def read_frame(timestep: Any, frames: Frames) -> None:
     )
     frames.player[0] = tuple(numbers[name] for name in names_of(PLAYER))
     available = fn.BIT[observation["available_actions"]].sum()
-    frames.status[0] = (available, timestep.reward, timestep.last(), False)
+    last = next(iter(observation["last_actions"]), fn.NO_OP)
+    frames.status[0] = (available, timestep.reward, last, supply, timestep.last(), False)
     for layers, names, source in (
-        (frames.screen[0], SCREEN_LAYERS, observation["feature_screen"]),
-        (frames.minimap[0], MINIMAP_LAYERS, observation["feature_minimap"]),
+        (frames.screen[0], interface.screen_layers, observation["feature_screen"]),
+        (frames.minimap[0], interface.minimap_layers, observation["feature_minimap"]),
     ):
-        for layer, name in zip(layers, names, strict=False):
+        for layer, name in zip(layers, names, strict=True):
             layer[:] = source[name]
-
-
-def to_arguments(call: tuple[int, ...]) -> tuple[int, list[list[int]]]:
-    """A function id and its arguments, for pysc2's FunctionCall, from a CALL's fields."""
-    function, mode, index, x, y, x2, y2 = call
-    if function == fn.NO_OP:
-        return function, []
-    if function == fn.MOVE_CAMERA:
-        return function, [[x, y]]
-    if function == fn.SELECT_RECT:
-        return function, [[mode], [x, y], [x2, y2]]
-    if function in (fn.CONTROL_GROUP, fn.SELECT_UNIT):
-        return function, [[mode], [index]]
-    if function in (fn.SELECT_IDLE_WORKER, fn.SELECT_ARMY, *fn.QUICK_COMMANDS):
-        return function, [[mode]]
-    return function, [[mode], [x, y]]
 
 
 def _short(tag: int) -> int:

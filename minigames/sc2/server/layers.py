@@ -6,7 +6,7 @@ import numpy as np
 from s2clientprotocol import spatial_pb2
 
 from minigames.sc2.server.match import Match
-from minigames.sim.layers import ALL_MINIMAP_LAYERS, ALL_SCREEN_LAYERS, draw_layers
+from minigames.sim.layers import DRAWN_MINIMAP, DRAWN_SCREEN, draw_layers, layer_places
 
 _WIDE_LAYERS = ("unit_type", "unit_hit_points")
 _ONLY = np.ones(1, bool)
@@ -26,12 +26,13 @@ class FeatureLayers:
         self._match, coordinates = match, match.coordinates
         layers = match.options.feature_layer
         screen, minimap = layers.resolution, layers.minimap_resolution
-        self._screen = np.zeros((1, len(ALL_SCREEN_LAYERS), screen.y, screen.x), np.int16)
+        self._screen = np.zeros((1, len(DRAWN_SCREEN), screen.y, screen.x), np.int16)
         self._whole_map = np.zeros(
-            (1, len(ALL_MINIMAP_LAYERS), coordinates.drawn_rows, coordinates.drawn_columns),
+            (1, len(DRAWN_MINIMAP), coordinates.drawn_rows, coordinates.drawn_columns),
             np.int16,
         )
-        self._minimap = np.zeros((len(ALL_MINIMAP_LAYERS), minimap.y, minimap.x), np.int16)
+        self._minimap = np.zeros((len(DRAWN_MINIMAP), minimap.y, minimap.x), np.int16)
+        self._places = layer_places(DRAWN_SCREEN, DRAWN_MINIMAP, layers.allow_cheating_layers)
         # What the minigames lack (creep, shields, energy and so on) stays as these zeros.
         self._blank = spatial_pb2.ObservationFeatureLayer()
         for group, drawn, names in self._groups(self._blank):
@@ -41,11 +42,10 @@ class FeatureLayers:
 
     def write(self, data: Any) -> None:
         match, coordinates = self._match, self._match.coordinates
-        draw_layers(match.sim.games, match.sim.units, _ONLY, self._screen, self._whole_map)
+        sim = match.sim
+        draw_layers(sim.games, sim.units, _ONLY, self._places, self._screen, self._whole_map)
         sent = self._whole_map[0, :, coordinates.rows, coordinates.columns]
         self._minimap[:, : sent.shape[1], : sent.shape[2]] = sent
-        if not match.options.feature_layer.allow_cheating_layers:
-            self._minimap[ALL_MINIMAP_LAYERS.index("unit_type")] = 0
         data.CopyFrom(self._blank)
         for group, drawn, names in self._groups(data):
             for name, wide, narrow in zip(names, drawn, drawn.astype(np.uint8), strict=True):
@@ -54,6 +54,6 @@ class FeatureLayers:
 
     def _groups(self, data: Any) -> list[tuple[Any, np.ndarray, tuple[str, ...]]]:
         return [
-            (data.renders, self._screen[0], ALL_SCREEN_LAYERS),
-            (data.minimap_renders, self._minimap, ALL_MINIMAP_LAYERS),
+            (data.renders, self._screen[0], DRAWN_SCREEN),
+            (data.minimap_renders, self._minimap, DRAWN_MINIMAP),
         ]

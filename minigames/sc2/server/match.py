@@ -106,7 +106,6 @@ class Match:
 
     def _begin(self) -> None:
         self.sim.begin(_ONLY, np.array([self._seed]))
-        self.rng = np.random.default_rng(self._seed)  # Apart from the game's, which decides play.
         self._seed = seeds.advance(self._seed, 1)
         self.replay = Replay(self.setup.spec.name)
         self.news = api.ResponseObservation()  # Actions, errors and chat since the last one.

@@ -17,7 +17,6 @@ from minigames.sc2.server.score import write_score
 from minigames.sc2.server.unit_reports import write_panels, write_raw_units
 from minigames.sim.frames import write_frames
 from minigames.spec import functions as fn
-from minigames.units import MARINE
 
 _ONLY = np.ones(1, bool)
 
@@ -82,7 +81,7 @@ class Observer:
         common.player_id, common.minerals, common.vespene = 1, player["minerals"], player["gas"]
         common.food_used, common.food_cap = player["supply_used"], player["supply_cap"]
         common.army_count = player["army"]
-        common.food_army = player["army"] + sim.games["training"][0, MARINE]
+        common.food_army = frames.status["army_supply"][0]
         common.food_workers, common.idle_worker_count = player["workers"], player["idle_workers"]
         if match.options.score:
             write_score(match, observation.score)

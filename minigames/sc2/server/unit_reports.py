@@ -1,6 +1,5 @@
 """The simulator's units as the protocol describes them: raw units, and the selection's panels."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,16 +10,11 @@ from minigames.records import record
 from minigames.sc2.server.abilities import ABILITIES, MAKING
 from minigames.sc2.server.coordinates import TAG_BASE
 from minigames.sc2.server.match import Match
-from minigames.sim import mining, state
+from minigames.sim import reports, state
 from minigames.sim.combat import fights_on_its_own
-from minigames.sim.frames import build_progress, facing
-from minigames.sim.layers import PLAYER_ID
-from minigames.sim.stamps import is_on_screen, is_visible
+from minigames.sim.stamps import is_on_screen
 from minigames.spec import functions as fn
-from minigames.units import BARRACKS, COMMAND_CENTER, FIELD, MARINE, OWN, REFINERY, SCV, UNIT_TYPES
-
-_CARRYING_MINERALS, _CARRYING_GAS = 271, 273  # The game's buff ids.
-_BASE_REACH = 8.5  # A base's ideal number of harvesters counts the fields this near.
+from minigames.units import BARRACKS, COMMAND_CENTER, FIELD, MARINE, OWN, SCV, UNIT_TYPES
 
 
 class _Report(NamedTuple):
@@ -39,6 +33,7 @@ class _Report(NamedTuple):
     stock: int
     cooldown: float
     harvesters: int
+    ideal_harvesters: int
     buff: int
     victim: int
     has_orders: bool
@@ -46,48 +41,42 @@ class _Report(NamedTuple):
 
 
 _REPORT = record(**_Report.__annotations__)
-_FUNCTION_OF_VERB = {
-    state.MOVE: fn.MOVE_SCREEN,
-    state.FOLLOW: fn.MOVE_SCREEN,
-    state.ATTACK: fn.ATTACK_SCREEN,
-    state.ATTACK_MOVE: fn.ATTACK_SCREEN,
-    state.PATROL: fn.PATROL_SCREEN,
-    state.HOLD: fn.HOLD,
-    state.GATHER: fn.GATHER,
-}
 _TEMPLATES = [
     raw_pb2.Unit(
         display_type=raw_pb2.Visible,
         alliance=kind.alliance or OWN,
         unit_type=kind.type_id,
-        owner=int(PLAYER_ID[kind.alliance]),
+        owner=int(reports.PLAYER_ID[kind.alliance]),
         radius=kind.radius,
         cloak=raw_pb2.NotCloaked,
         health_max=kind.health,
-        cargo_space_max=5 if kind is UNIT_TYPES[COMMAND_CENTER] else None,
+        cargo_space_max=reports.COMMAND_CENTER_CARGO
+        if kind is UNIT_TYPES[COMMAND_CENTER]
+        else None,
     )
     for kind in UNIT_TYPES
 ]
 
 
 @compiled
-def _report(games: np.ndarray, units: np.ndarray, reports: np.ndarray) -> int:
-    count = 0
-    for slot in range(games[0].used):
-        unit, report = units[0, slot], reports[count]
-        if is_visible(games[0], unit):
-            report.slot, report.kind, report.tag = slot, unit.kind, unit.tag
-            report.x, report.y, report.facing = unit.x, unit.y, facing(unit)
-            report.health, report.progress = unit.health, build_progress(unit)
-            report.selected, report.on_screen = unit.selected, is_on_screen(games[0].camera, unit)
-            report.stock, report.harvesters = unit.stock, unit.harvesters
-            report.cooldown, report.victim = max(unit.cooldown, 0), unit.victim
-            report.buff = 0
-            if unit.cargo > 0:
-                report.buff = _CARRYING_GAS if unit.cargo_is_gas else _CARRYING_MINERALS
-            report.has_orders = unit.order_count + unit.queued > 0
-            report.fights_on_its_own = fights_on_its_own(unit)
-            count += 1
+def _report(games: np.ndarray, units: np.ndarray, listed: np.ndarray, orders: np.ndarray) -> int:
+    """Also fills `orders` [slot, place] with the function that each order stands for."""
+    game, slots = games[0], np.zeros(units.shape[1], np.int64)
+    count = reports.list_visible(game, units[0], slots)
+    for i, slot in enumerate(slots[:count]):
+        unit, report = units[0, slot], listed[i]
+        report.slot, report.kind, report.tag = slot, unit.kind, unit.tag
+        report.x, report.y, report.facing = unit.x, unit.y, reports.facing(unit)
+        report.health, report.progress = unit.health, reports.build_progress(unit)
+        report.selected, report.on_screen = unit.selected, is_on_screen(game.camera, unit)
+        report.stock, report.harvesters = unit.stock, unit.harvesters
+        report.ideal_harvesters = reports.ideal_harvesters(game, units[0], unit)
+        report.cooldown, report.victim = max(unit.cooldown, 0), unit.victim
+        report.buff = reports.carried_buff(unit)
+        report.has_orders = unit.order_count + unit.queued > 0
+        report.fights_on_its_own = fights_on_its_own(unit)
+        for place in range(unit.order_count):
+            orders[slot, place] = reports.order_function(units[0], unit, place)
     return count
 
 
@@ -98,33 +87,24 @@ def _training(unit: Any) -> list[tuple[int, float]]:
     return [(kind, 0 if place else progress) for place in range(unit["queued"])]
 
 
-def _write_orders(match: Match, unit: Any, message: Any) -> None:
+def _write_orders(match: Match, unit: Any, functions: np.ndarray, message: Any) -> None:
     for kind, progress in _training(unit) if unit["queued"] else ():
         message.orders.add(ability_id=MAKING[kind], progress=progress)
     for place, (verb, target, x, y) in enumerate(unit["orders"][: unit["order_count"]].tolist()):
-        order = message.orders.add()
-        if verb == state.GATHER and place == 0 and unit["stage"] == mining.RETURNING:
-            order.ability_id, target = ABILITIES[fn.RETURN_CARGO].ids[-1], int(unit["base"])
-        elif verb in _FUNCTION_OF_VERB:
-            order.ability_id = ABILITIES[_FUNCTION_OF_VERB[verb]].ids[-1]
-        else:
-            kind = target if verb == state.BUILD else match.units["kind"][state.slot_of(target)]
-            order.ability_id = MAKING.get(kind, MAKING[BARRACKS])
+        order = message.orders.add(ability_id=ABILITIES[functions[place]].ids[-1])
+        if functions[place] == fn.RETURN_CARGO:
+            target = int(unit["base"])
         if verb in (state.FOLLOW, state.ATTACK, state.GATHER):
             order.target_unit_tag = target + TAG_BASE
         elif verb != state.HOLD:
             match.coordinates.write_point(order.target_world_space_pos, x, y)
 
 
-def _write_own(match: Match, report: _Report, message: Any) -> None:
+def _write_own(match: Match, report: _Report, orders: np.ndarray, message: Any) -> None:
     """What the game tells only of the player's own units."""
     message.weapon_cooldown, message.assigned_harvesters = report.cooldown, report.harvesters
-    if report.kind == REFINERY and report.progress == 1:
-        message.ideal_harvesters = 3
-    elif report.kind == COMMAND_CENTER and report.progress == 1:
-        fields = match.units[["x", "y"]][match.units["kind"] == FIELD].tolist()
-        near = [field for field in fields if math.dist(field, (report.x, report.y)) < _BASE_REACH]
-        message.ideal_harvesters = 2 * len(near)
+    if report.ideal_harvesters:
+        message.ideal_harvesters = report.ideal_harvesters
     if report.buff:
         message.buff_ids.append(report.buff)
     if report.victim:
@@ -133,18 +113,16 @@ def _write_own(match: Match, report: _Report, message: Any) -> None:
         attack = ABILITIES[fn.ATTACK_SCREEN].ids[-1]
         message.orders.add(ability_id=attack, target_unit_tag=report.victim + TAG_BASE)
     if report.has_orders:
-        _write_orders(match, match.units[report.slot], message)
+        _write_orders(match, match.units[report.slot], orders[report.slot], message)
     message.is_active = report.has_orders or report.fights_on_its_own
 
 
 def write_raw_units(match: Match, raw: Any) -> list[int]:
-    """Returns their tags, as the simulator has them.
-
-    They come in a new order each time, as in the game: agents that take "the first SCV" need it.
-    """
-    reports = np.empty(len(match.units), _REPORT)
-    reports = reports[match.rng.permutation(_report(match.sim.games, match.sim.units, reports))]
-    for report in map(_Report._make, reports.tolist()):
+    """Returns their tags, as the simulator has them."""
+    listed = np.empty(len(match.units), _REPORT)
+    orders = np.empty((len(listed), state.QUEUE_LENGTH), np.int64)
+    listed = listed[: _report(match.sim.games, match.sim.units, listed, orders)]
+    for report in map(_Report._make, listed.tolist()):
         message = raw.units.add()
         message.CopyFrom(_TEMPLATES[report.kind])
         message.tag, message.facing = report.tag + TAG_BASE, report.facing
@@ -156,8 +134,8 @@ def write_raw_units(match: Match, raw: Any) -> list[int]:
         elif report.stock:
             message.vespene_contents = report.stock
         if UNIT_TYPES[report.kind].alliance == OWN:
-            _write_own(match, report, message)
-    return reports["tag"].tolist()
+            _write_own(match, report, orders, message)
+    return listed["tag"].tolist()
 
 
 def _describe(info: Any, kind: int, health: float, progress: float) -> None:

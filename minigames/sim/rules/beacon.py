@@ -4,8 +4,7 @@ import numpy as np
 
 from minigames.compiled import helper
 from minigames.records import Record
-from minigames.sim.state import distance, spawn
-from minigames.spec import rng
+from minigames.sim.state import MOST_DRAWS, distance, point_in, spawn
 from minigames.spec.geometry import length
 from minigames.units import BEACON, MARINE
 
@@ -14,25 +13,34 @@ _CENTRE_CLEARANCE = 4
 
 
 @helper
-def _move_beacon(game: Record, marine: Record, beacon: Record) -> None:
-    while True:
-        beacon.x, beacon.y = rng.uniform(game, 23.5, 42.5), rng.uniform(game, 21.5, 34.5)
-        off_centre = length(beacon.x - 33, beacon.y - 28) >= _CENTRE_CLEARANCE
-        if off_centre and distance(marine, beacon) >= _MARINE_CLEARANCE:
+def _nearest_marine(game: Record, units: np.ndarray, beacon: Record) -> float:
+    nearest = np.inf
+    for i in range(game.mobile_count):
+        nearest = min(nearest, distance(units[game.mobile[i]], beacon))
+    return nearest
+
+
+@helper
+def _move_beacon(game: Record, units: np.ndarray, beacon: Record) -> None:
+    """In a small area, the centre is allowed in the end, and then a place near the marines."""
+    for draw in range(2 * MOST_DRAWS):
+        beacon.x, beacon.y = point_in(game, game.setup.beacon_area)
+        off_centre = length(beacon.x - 33, beacon.y - 28) >= _CENTRE_CLEARANCE or draw > MOST_DRAWS
+        if off_centre and _nearest_marine(game, units, beacon) >= _MARINE_CLEARANCE:
             return
 
 
 @helper
 def begin(game: Record, units: np.ndarray) -> None:
-    x, y = rng.uniform(game, game.left, game.right), rng.uniform(game, game.bottom, game.top)
-    spawn(game, units, MARINE, x, y)
-    spawn(game, units, BEACON, x, y)
-    _move_beacon(game, units[0], units[1])
+    for _ in range(game.setup.marines):
+        x, y = point_in(game, game.setup.marine_area)
+        spawn(game, units, MARINE, x, y)
+    _move_beacon(game, units, units[spawn(game, units, BEACON, 0.0, 0.0)])
 
 
 @helper
 def after_loop(game: Record, units: np.ndarray) -> None:
-    marine, beacon = units[0], units[1]
-    if distance(marine, beacon) <= game.physics.beacon_reach:
-        game.score += 1
-        _move_beacon(game, marine, beacon)
+    beacon = units[game.setup.marines]
+    if _nearest_marine(game, units, beacon) <= game.physics.beacon_reach:
+        game.score += game.setup.beacon_reward
+        _move_beacon(game, units, beacon)

@@ -26,4 +26,4 @@ def begin(game: Record, units: np.ndarray) -> None:
 @helper
 def after_loop(game: Record, units: np.ndarray) -> None:
     run_economy(game, units)
-    game.score = game.completed[MARINE]
+    game.score = game.setup.marine_reward * game.completed[MARINE]

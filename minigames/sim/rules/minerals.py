@@ -26,4 +26,5 @@ def begin(game: Record, units: np.ndarray) -> None:
 @helper
 def after_loop(game: Record, units: np.ndarray) -> None:
     run_economy(game, units)
-    game.score = game.mined_minerals + game.mined_gas
+    setup = game.setup
+    game.score = setup.mineral_reward * game.mined_minerals + setup.gas_reward * game.mined_gas

@@ -1,4 +1,4 @@
-"""What CollectMineralsAndGas and BuildMarines share: a base, its western fields and 12 SCVs."""
+"""What CollectMineralsAndGas and BuildMarines share: a base, its western fields and its SCVs."""
 
 import numpy as np
 
@@ -34,9 +34,10 @@ def found_base(game: Record, units: np.ndarray) -> int:
     """Call it after the resources are in place. Returns the Command Center's slot."""
     base = spawn(game, units, COMMAND_CENTER, 30.5, 27.5)
     side = 1 if rng.random(game) < 0.5 else -1
-    for place in range(12):
-        spawn(game, units, SCV, _ASKED_X + side * (3.5 + place % 2), _ASKED_Y + 2.5 - place // 2)
-    game.has_economy, game.minerals = True, 50
+    for place in range(game.setup.scvs):
+        across, down = 3.5 + place % 2 + place // 12 / 3, place % 12 // 2
+        spawn(game, units, SCV, _ASKED_X + side * across, _ASKED_Y + 2.5 - down)
+    game.has_economy, game.minerals = True, game.setup.minerals
     block_footprints(game, units)
     count_supply(game, units)
     return base

@@ -1,0 +1,50 @@
+"""The heads of the pysc2 interface that are not spatial: the function, and ten arguments."""
+
+import numpy as np
+
+from a2c.distributions import EXCLUDED, Arguments
+from a2c.framework import tf
+from a2c.networks.base import Network
+from minigames.spec import functions as fn
+from minigames.spec.arguments import ARGUMENTS, POINTS, action_sizes
+
+_PLACE_OF_FUNCTION = np.zeros(len(fn.BIT), np.int32)
+_PLACE_OF_FUNCTION[list(fn.ALL)] = range(len(fn.ALL))
+_FEW = 10  # Arguments with no more values than this share one padded tensor.
+
+
+class CallHeads:
+    """Linear layers on a vector [B, n].
+
+    `queued_logit` is added to that of queueing an order. With a `slot_rank`, the two arguments of
+    500 values, which are seldom read, share a bottleneck of that size.
+    """
+
+    def __init__(self, network: Network, queued_logit: float = 0, slot_rank: int = 0) -> None:
+        sizes = dict(zip(ARGUMENTS, action_sizes(network.interface)[1:], strict=True))
+        self._few = {n: size for n, size in sizes.items() if n not in POINTS and size <= _FEW}
+        self._many = {n: size for n, size in sizes.items() if n not in POINTS and size > _FEW}
+        self._offsets = np.zeros((len(self._few), _FEW), np.float32)
+        self._offsets[list(self._few).index("queued"), fn.QUEUED] = queued_logit
+        self._function = network.dense("function", len(fn.ALL), scale=0.01)
+        self._options = network.dense("options", _FEW * len(self._few), scale=0.01)
+        self._narrow = network.dense("narrow", slot_rank) if slot_rank else lambda vector: vector
+        self._slots = network.dense("slots", sum(self._many.values()), scale=0.01)
+
+    def function_logits(self, vector: tf.Tensor) -> tf.Tensor:
+        """By pysc2's id. Those that no minigame offers are never available, and have no weights."""
+        return tf.gather(self._function(vector), _PLACE_OF_FUNCTION, axis=1)
+
+    def arguments(self, vector: tf.Tensor, screens: tf.Tensor, minimap: tf.Tensor) -> Arguments:
+        """With the logits of `screen` and `screen2` [B, 2, y, x], and `minimap` [B, 1, y, x]."""
+        padding = np.arange(_FEW) >= np.array(list(self._few.values()))[:, None]
+        options = tf.reshape(self._options(vector), [-1, *padding.shape]) + self._offsets
+        slots = tf.reshape(self._slots(self._narrow(vector)), [-1, len(self._many), max(self._many.values())])
+        return Arguments(
+            {
+                ("screen", "screen2"): tf.reshape(screens, [-1, 2, screens.shape[2] ** 2]),
+                ("minimap",): tf.reshape(minimap, [-1, 1, minimap.shape[2] ** 2]),
+                tuple(self._few): tf.where(padding, EXCLUDED, options),
+                tuple(self._many): slots,
+            }
+        )

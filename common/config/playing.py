@@ -1,0 +1,26 @@
+"""The options of playing an agent, which enjoy.py and the Python API share."""
+
+import dataclasses
+
+from common.config.options import Option
+from common.config.settings import MAX_EPISODES, MAX_SEED, OPTIONS
+
+
+def _like(name: str, text: str) -> Option:
+    return dataclasses.replace(OPTIONS[name], help=text)
+
+
+PLAY_OPTIONS = {
+    "checkpoint": Option("Which of the run's checkpoints.", choices=("best", "latest")),
+    "policy": Option("The network's code, if the run was trained with your own.", code=True),
+    "map": Option("The minigame, or a variation's file. By default the run's."),
+    "backend": OPTIONS["backend"],
+    "physics": OPTIONS["physics"],
+    "step_mul": _like("step_mul", "Game loops in a step. By default the run's."),
+    "interface": _like("interface", "For the random agent: pysc2 has it call any function."),
+    "screen": _like("screen", "Pixels a side, for a person or your own agent that makes calls."),
+    "minimap": _like("minimap", "The same, for the minimap."),
+    "episodes": Option("Score this many episodes instead of watching.", int, 1, MAX_EPISODES),
+    "seed": Option("Decides the episodes, none of which training has seen.", int, 0, MAX_SEED),
+    "greedy": Option("Take the most likely action instead of sampling.", bool),
+}

@@ -1,0 +1,99 @@
+"""Collects one game of a batch into a Track."""
+
+import collections
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from common.evaluation.replay import HEAT_LEVELS, Track
+from minigames.records import SIZE, Arrays, plain
+from minigames.spec import functions as fn
+from minigames.spec.physics import Physics, changed_numbers
+from minigames.units import UNIT_TYPES
+
+if TYPE_CHECKING:
+    from minigames.envs.vector import MinigameVectorEnv
+
+_DESCRIBED = ("name", "alliance", "radius", "health", "width", "height")
+_RAGGED = ("units", "routes")
+
+
+class Recorder:
+    """Begins with the game's present frame."""
+
+    def __init__(
+        self, env: "MinigameVectorEnv", agent: str, physics: Physics | None = None, game: int = 0
+    ) -> None:
+        self._env, self._agent, self._physics, self._game = env, agent, physics, game
+        self._seed = int(env.episode_seeds[game])
+        self._parts: dict[str, list[np.ndarray]] = collections.defaultdict(list)
+        self._add(env.scene(game))
+
+    def add_step(self, overlay: Arrays, action: np.ndarray, info: dict[str, Any]) -> None:
+        """`info` is the step's, from an environment that is `spectating`."""
+        overlay, interface = dict(overlay), self._env.interface
+        if "target_probabilities" in overlay:
+            # Roots of shares of the peak, in few levels: faint modes show, and it packs well.
+            probabilities = overlay.pop("target_probabilities")
+            shares = np.sqrt(probabilities / probabilities.max(axis=(1, 2), keepdims=True))
+            overlay["heat"] = np.round(shares * HEAT_LEVELS).astype(np.uint8)
+        call = plain(info["call"])[self._game]
+        if interface.name == "pysc2":  # Shown as a function, a screen pixel and a minimap pixel.
+            sizes = np.array([interface.screen, interface.minimap])
+            y, x = (np.array(np.divmod(action[1:3], sizes)) + 0.5) * SIZE // sizes
+            action = np.array([call[0], *(SIZE * y + x)], np.int32)
+        used = info[self._env.controller.used_key][self._game, :2]
+        self._add(
+            overlay | info["scene"] | {"actions": action, "calls": call, "targets_used": used}
+        )
+
+    def add_frame(self) -> None:
+        """For a track that is only to be drawn, and has no actions."""
+        self._add(self._env.scene(self._game))
+
+    def _add(self, parts: Arrays) -> None:
+        for name, part in parts.items():
+            self._parts[name].append(np.array(part))
+
+    def track(self, last_steps: int | None = None) -> Track:
+        """The episode so far, or only its last steps."""
+        env, arrays = self._env, {}
+        first = max(len(self._parts["players"]) - 1 - last_steps, 0) if last_steps else 0
+        for name, whole in self._parts.items():
+            parts = whole[first:]
+            arrays[name] = np.concatenate(parts) if name in _RAGGED else np.stack(parts)
+            if name in _RAGGED:
+                arrays[f"{name}_ends"] = np.cumsum([len(part) for part in parts], dtype=np.int32)
+        spec, interface = env.map, env.interface
+        rows = [row.name for row in spec.rows]
+        if interface.name == "pysc2":
+            rows = _name_functions(arrays)
+        return Track(
+            map=spec.name,
+            agent=self._agent,
+            backend=env.backend_name,
+            label=env.backend.label,
+            step_mul=env.step_mul,
+            seed=self._seed,
+            loops=spec.loops,
+            playable=list(spec.playable),
+            camera=list(spec.camera),
+            rows=rows,
+            unit_types=[{key: getattr(kind, key) for key in _DESCRIBED} for kind in UNIT_TYPES],
+            arrays=arrays,
+            variation=spec.variation,
+            physics=changed_numbers(self._physics or Physics()),
+            interface=interface.name,
+            screen=interface.screen,
+            minimap=interface.minimap,
+        )
+
+
+def _name_functions(arrays: Arrays) -> list[str]:
+    """Makes the functions that the episode called its base actions, and returns their names."""
+    if "actions" not in arrays:
+        return []
+    functions, arrays["actions"][:, 0] = np.unique(arrays["actions"][:, 0], return_inverse=True)
+    if "base_probabilities" in arrays:
+        arrays["base_probabilities"] = arrays["base_probabilities"][:, functions]
+    return [fn.NAMES[function] for function in functions]

@@ -1,0 +1,151 @@
+"""One game's observation, with its parts read by name and its actions built by name."""
+
+import difflib
+import functools
+import math
+import re
+from typing import Any
+
+import numpy as np
+
+from minigames import records
+from minigames.errors import UserError
+from minigames.records import Observation, rows_of
+from minigames.spec import functions as fn
+from minigames.spec.action_tables import XY0, XY1
+from minigames.spec.arguments import ARGUMENTS, POINTS, SIGNATURES
+from minigames.spec.interfaces import PYSC2_PLAYER, Interface
+from minigames.spec.maps import Map
+from minigames.units import ENEMY, OWN, SHARD, STATS, UNIT_TYPES
+
+_KINDS: dict[str, tuple[int, ...]] = {
+    unit.name.lower(): (kind,) for kind, unit in enumerate(UNIT_TYPES) if kind
+} | {
+    "shard": (SHARD,),
+    "own": tuple(np.flatnonzero(STATS["alliance"] == OWN).tolist()),
+    "enemy": tuple(np.flatnonzero(STATS["alliance"] == ENEMY).tolist()),
+}
+_PYSC2_PLAYER = records.record(**dict.fromkeys(PYSC2_PLAYER, "i4"))
+_FUNCTIONS = {name: function for function, name in fn.NAMES.items()}
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.lower())
+
+
+@functools.lru_cache(256)
+def _find(what: str, wanted: str, names: tuple[str, ...]) -> str:
+    """The name that is `wanted`, in any case and spacing, or else the only one that has it."""
+    known, typed = {_plain(name): name for name in names}, _plain(str(wanted))
+    singulars = (typed, typed.removesuffix("s"), typed.removesuffix("es"), typed[:-3] + "y")
+    exact = [known[name] for name in singulars if name in known]
+    matches = exact[:1] or [name for plain, name in known.items() if typed in plain]
+    if len(matches) == 1:
+        return matches[0]
+    close = matches or [known[name] for name in difflib.get_close_matches(typed, known)]
+    raise UserError(
+        f"No one {what} is called {wanted!r}. Try: {'; '.join(close or known.values())}."
+    )
+
+
+def _xy(place: Any) -> tuple[float, float]:
+    x, y = (place.x, place.y) if hasattr(place, "x") else place
+    return float(x), float(y)
+
+
+def _pixel(place: Any, size: int) -> int:
+    x, y = (min(max(math.floor(value), 0), size - 1) for value in _xy(place))
+    return size * y + x
+
+
+def _records(table: np.ndarray, columns: np.dtype) -> Any:
+    return rows_of(np.ascontiguousarray(table), columns).view(np.recarray)
+
+
+class NamedObservation(dict[str, np.ndarray]):
+    """The usual dictionary of arrays, with more. A place is (x, y), or anything with those two."""
+
+    def __init__(self, observation: Observation, spec: Map, interface: Interface) -> None:
+        super().__init__(observation)
+        self.map, self.interface = spec, interface
+
+    @property
+    def units(self) -> Any:
+        """The units on the screen, as records: `units[0].health`, or `units.x` for them all."""
+        if self.interface.name == "table":
+            units = _records(self["units"], records.SEEN)
+            return units[self["units"][:, 0] > 0]
+        if "feature_units" not in self:
+            raise UserError("In the pysc2 interface, units need feature_units = True.")
+        return _records(self["feature_units"], records.FEATURE_UNIT)[
+            self["feature_units"][:, 0] > 0
+        ]
+
+    @property
+    def player(self) -> Any:
+        columns = records.PLAYER if self.interface.name == "table" else _PYSC2_PLAYER
+        return _records(self["player"][None], columns)[0]
+
+    @property
+    def marines(self) -> Any:
+        """On CollectMineralShards, marine 0 and marine 1. Elsewhere, those on the screen."""
+        if "marines" in self:
+            return _records(self["marines"], records.MARINE_ESTIMATE)[: self.player.army]
+        return self.find("marine")
+
+    @property
+    def last_order(self) -> Any:
+        return _records(self["last_order"][None], records.LAST_ORDER)[0]
+
+    def find(self, kind: str) -> Any:
+        """The units of a kind, such as "shard" or "roach", or of a side: "own" or "enemy"."""
+        units, kinds = self.units, _KINDS[_find("kind of unit", kind, tuple(_KINDS))]
+        if self.interface.name == "table":
+            return units[np.isin(units.kind, kinds)]
+        return units[np.isin(units.unit_type, STATS["type_id"][list(kinds)])]
+
+    def nearest(self, kind: str, place: Any) -> Any:
+        """The unit of that kind nearest a place, or None."""
+        units, (x, y) = self.find(kind), _xy(place)
+        return units[np.hypot(units.x - x, units.y - y).argmin()] if len(units) else None
+
+    def layer(self, name: str, minimap: bool = False) -> np.ndarray:
+        """An image [y, x], such as "player_relative"."""
+        names = self.interface.minimap_layers if minimap else self.interface.screen_layers
+        if not names:
+            raise UserError("This observation has no such layers. Ask for them with layers = True.")
+        key = "feature_" * (self.interface.name == "pysc2") + ("minimap" if minimap else "screen")
+        return self[key][names.index(_find("layer", name, names))]
+
+    def can(self, name: str) -> bool:
+        """Whether an action is available."""
+        mask = self["available" if self.interface.name == "table" else "available_actions"]
+        return bool(mask[self._base(name)])
+
+    def action(self, name: str, *places: Any, **arguments: int) -> tuple[int, ...]:
+        """An action by its name, or any part that only it has, with a place for each target.
+
+        In the pysc2 interface the other arguments go by name, such as `queued=1`, and default to 0.
+        """
+        base = self._base(name)
+        if self.interface.name == "table":
+            targets = self.map.rows[base].targets
+            order = ["xy0", "xy1"]
+            read = [target for target, bit in zip(order, (XY0, XY1), strict=True) if targets & bit]
+        else:
+            order, read = list(ARGUMENTS), list(SIGNATURES[base])
+        points = [target for target in read if target in (*POINTS, "xy0", "xy1")]
+        if len(places) != len(points) or any(place is None for place in places):
+            raise UserError(f"{name!r} takes {len(points)} place(s), not {places!r}.")
+        if unread := arguments.keys() - (set(read) - set(points)):
+            raise UserError(f"{name!r} has no argument {min(unread)}.")
+        for target, place in zip(points, places, strict=True):
+            size = self.interface.minimap if target == "minimap" else self.interface.screen
+            arguments[target] = _pixel(place, size)
+        return base, *(arguments.get(target, 0) for target in order)
+
+    def _base(self, name: str) -> int:
+        if self.interface.name == "pysc2":
+            return _FUNCTIONS[_find("function", name, tuple(_FUNCTIONS))]
+        names = tuple(row.name for row in self.map.rows)
+        return names.index(_find("base action", name, names))

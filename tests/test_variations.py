@@ -1,0 +1,160 @@
+"""Variations of the maps: their files, their games, and who can play them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import a2c
+from a2c.players import SHIPPED
+from common.evaluation.random_agent import RandomAgent
+from minigames import units as u
+from minigames.envs.vector import MinigameVectorEnv
+from minigames.errors import UserError
+from minigames.spec.maps import MAPS
+from minigames.spec.setups import AREAS, LIMITS, SETUPS
+from minigames.spec.variations import open_map, vary
+from tests.helpers import TINY, Scene, assert_refused, flags, run, same_arrays
+
+SHARDS = MAPS["CollectMineralShards"]
+CLEAN = 'base = "CollectMineralShards"\nshards = [10, 40]\nseconds = 60\nmarine_speed = 3.5\n'
+
+
+def written(text, name="mine.toml", encoding="utf-8"):
+    Path(name).write_bytes(text.encode(encoding))
+    return name
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_as_people_type_and_save_it_is_the_clean_one(encoding):
+    typed = (
+        'Base = " collect mineral shards "  # d\xe9j\xe0 vu\r\nSHARDS = "10 - 40"\r\n'
+        'seconds = 60.0\r\n[physics]\r\nmarine-speed = "3.5"'
+    )
+    assert open_map(written(typed, "Typed.TOML.txt", encoding)) == open_map(written(CLEAN))
+    assert open_map("mine.toml").published is None and open_map("mine.toml").loops == 960
+
+
+@pytest.mark.parametrize(
+    ("base", "text", "cause"),
+    [
+        (None, "shards = 4", "needs a line such as base"),
+        ("Shards", "", "Did you mean CollectMineralShards"),
+        ("CollectMineralShards", "shard = 4", "Did you mean shards"),
+        ("CollectMineralShards", "roaches = 4", "no parameter 'roaches'"),
+        ("CollectMineralShards", "shards = 1_000_000_000", "from 1 to 200"),
+        ("CollectMineralShards", "shards = 2.5", "whole number"),
+        ("CollectMineralShards", "shards = [9, 3]", r"\[low, high\]"),
+        ("CollectMineralShards", "seconds = nan", "seconds must be"),
+        ("CollectMineralShards", "shards = 4\nShards = 5", "given twice"),
+        ("CollectMineralShards", "shard_area = [0, 0, 5, 5]", "playable area"),
+        ("CollectMineralShards", "shard_area = [30, 25, 32, 27]", "room for 9 shards"),
+        ("MoveToBeacon", "beacon_area = [30, 25, 32, 27]", "diagonal"),
+        ("DefeatRoaches", "roaches = [0, 3]", "needs an enemy"),
+        ("DefeatRoaches", "format_version = 9", "Upgrade"),
+        ("DefeatRoaches", "marines 3", "not a TOML"),
+    ],
+)
+def test_a_bad_file_is_refused_by_its_cause(base, text, cause):
+    with pytest.raises(UserError, match=rf"mine\.toml.*{cause}"):
+        open_map(written((f'base = "{base}"\n' if base else "") + text))
+
+
+@pytest.mark.parametrize("name", MAPS)
+def test_the_usual_numbers_give_the_usual_game(name):
+    usual, varied = (
+        MinigameVectorEnv(name, 4, step_mul=64, variation=variation)
+        for variation in (None, SETUPS[name])
+    )
+    agent, observation = RandomAgent(4), usual.reset(seed=0)[0]
+    varied.reset(seed=0)
+    for _ in range(40):
+        action = agent.act(observation)
+        observation, theirs = usual.step(action)[0], varied.step(action)[0]
+        assert same_arrays(*({k: o[k] for k in ("units", "player")} for o in (observation, theirs)))
+
+
+def test_every_one_of_200_shards_can_be_picked_up():
+    scene = Scene(vary(SHARDS, dict(shards=200, shard_reach=10, marines=32, shard_reward=3)))
+    assert len(scene.slots(u.SHARD)) == 200
+    scene.wait(10)
+    assert scene.game.score == 600 and len(scene.slots(u.SHARD)) == 200
+
+
+def test_a_range_is_drawn_for_each_episode_from_its_seed_and_areas_hold():
+    variation = dict(shards=[3, 6], seconds=[2, 4], shard_area=[23, 21, 30, 35])
+    batch, alone = (MinigameVectorEnv(num_envs=n, variation=variation) for n in (64, 1))
+    counts = batch.reset(options={"seeds": np.arange(64)})[0]["player"][:, 2] - 2
+    assert set(counts) == {3, 4, 5, 6} and len(set(batch.backend.games["loops"])) > 10
+    assert alone.reset(options={"seeds": [17]})[0]["player"][0, 2] - 2 == counts[17]
+    units = batch.backend.units
+    assert units["x"][units["kind"] == u.SHARD].max() < 31
+
+
+@st.composite
+def variations(draw):
+    spec = MAPS[draw(st.sampled_from(list(MAPS)))]
+    left, bottom, right, top = spec.playable
+    parameters = {}
+    for name in SETUPS[spec.name]:
+        if name in AREAS and draw(st.booleans()):
+            xs = sorted(draw(st.tuples(*[st.floats(left, right)] * 2)))
+            ys = sorted(draw(st.tuples(*[st.floats(bottom, top)] * 2)))
+            parameters[name] = [xs[0], ys[0], xs[1], ys[1]]
+        elif name not in AREAS:
+            low, high, _ = LIMITS[name]
+            parameters[name] = draw(
+                st.sampled_from([low, high, [low, high], SETUPS[spec.name][name]])
+            )
+    return spec, parameters
+
+
+@settings(max_examples=60)
+@given(variations())
+def test_any_variation_is_refused_or_plays_within_its_spaces(variation):
+    try:
+        spec = vary(*variation)
+    except UserError:
+        return
+    env, agent = MinigameVectorEnv(spec, 2, step_mul=32), RandomAgent(2)
+    observation, _ = env.reset(seed=0)
+    for _ in range(30):
+        observation = env.step(agent.act(observation))[0]
+        assert observation in env.observation_space
+        assert (env.backend.games["used"] <= spec.capacity).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "least"),
+    [
+        ("CollectMineralShards", dict(marines=1), 25),
+        ("CollectMineralShards", dict(marines=3, shards=[10, 40]), 140),
+        ("DefeatRoaches", dict(roaches=0, zerglings=6), 100),
+    ],
+)
+def test_scripts_and_trained_agents_play_variations(name, parameters, least):
+    for agent in ("script", SHIPPED / f"{name}.npz"):
+        assert a2c.evaluate(agent, vary(MAPS[name], parameters), 6).mean > least
+
+
+def test_a_run_keeps_its_variation_when_the_file_is_gone(small, capsys):
+    import enjoy
+    import train
+
+    short = flags(TINY | {"map": written(CLEAN), "timesteps": 48})
+    assert train.command([*short, "--run_dir", "run"]) == 0
+    Path("mine.toml").unlink()
+    assert train.command(["--resume", "--run_dir", "run", "--timesteps", "96"]) == 0
+    assert "real game" not in "".join(capsys.readouterr())
+    assert enjoy.command(["--run_dir", "run", "--save_replay", "a.replay", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["variation"]["shards"] == [10, 40]
+    assert enjoy.command(["--run_dir", "run", "--map", SHARDS.name, "--episodes", "1"]) == 0
+    assert "published" in capsys.readouterr().out
+
+
+def test_the_real_game_has_no_variations():
+    assert_refused(run("train", "--map", written(CLEAN), "--backend", "sc2"), "for the simulator")
+    assert not Path("runs").exists()
