@@ -7,7 +7,7 @@ import contextlib
 import functools
 import hashlib
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -94,6 +94,23 @@ def _shared(key: str, trace: Callable[[], _Graph]) -> _Graph:
     return _GRAPHS[key]
 
 
+def _leaves(nest: Any) -> list[Any]:
+    """As tf.nest.flatten, which like pack_sequence_as is slow beside a small network's step."""
+    if isinstance(nest, dict):
+        nest = [nest[key] for key in sorted(nest)]
+    return (
+        [leaf for part in nest for leaf in _leaves(part)]
+        if isinstance(nest, list | tuple)
+        else [nest]
+    )
+
+
+def _filled(layout: Any, leaves: Iterator[np.ndarray]) -> Any:
+    if isinstance(layout, dict):
+        return {key: _filled(layout[key], leaves) for key in sorted(layout)}
+    return [_filled(part, leaves) for part in layout] if isinstance(layout, list) else next(leaves)
+
+
 class Compiled:
     """A function for fixed shapes, which takes and returns NumPy arrays.
 
@@ -119,10 +136,10 @@ class Compiled:
         internals.register(graph.definition)
 
     def __call__(self, *arguments: Any) -> Any:
-        tensors = [*map(tf.constant, tf.nest.flatten(arguments)), *self._captured]
+        tensors = [*map(internals.to_tensor, _leaves(arguments)), *self._captured]
         outputs = self._call(tensors) if self._has_run else self._first_call(tensors)
         self._has_run = True
-        return tf.nest.pack_sequence_as(self._graph.layout, list(map(np.asarray, outputs)))
+        return _filled(self._graph.layout, map(np.asarray, outputs))
 
     def _call(self, tensors: list[tf.Tensor]) -> list[tf.Tensor]:
         return internals.call(self._name, tensors, self._outputs)

@@ -100,7 +100,10 @@ def make_player(agent: Any, spec: Map, step_mul: int, options: Mapping[str, Any]
         return Player(agent, lambda games: RandomCalls(games, interface), interface)
     if agent == "human":
         from viewer.human import Human
+        from viewer.window import has_display
 
+        if not has_display():
+            raise UserError("--agent human needs a display.")
         return Player(agent, Human, interface, most_games=1)
     from common.evaluation.own_agents import own_player
 
@@ -117,6 +120,8 @@ def _named(agent: Any) -> Any:
         return agent
     if agent.lower() in AGENTS:
         return agent.lower()
+    if os.path.isdir(agent) or agent.endswith(".npz"):
+        return Path(agent)
     raise UserError(f"An agent is one of {', '.join(AGENTS)} or FILE.py:Name, not {agent!r}.")
 
 

@@ -8,17 +8,25 @@ time, which takes longer than a small network's step.
 from collections.abc import Sequence
 from typing import Any
 
+import a2c.framework  # noqa: F401  # Sets TensorFlow up first.
+
+# isort: split
+from tensorflow.core.framework.function_pb2 import FunctionDef
+from tensorflow.python.eager import context, execute
+from tensorflow.python.framework.ops import EagerTensor
+
 
 def _context() -> Any:
-    from tensorflow.python.eager import context
-
     context.ensure_initialized()
     return context.context()
 
 
-def parse_function(data: bytes) -> Any:
-    from tensorflow.core.framework.function_pb2 import FunctionDef
+def to_tensor(array: Any) -> Any:
+    """tf.constant would also run an op, to copy it to the device that it is already on."""
+    return EagerTensor(array, "", None)
 
+
+def parse_function(data: bytes) -> Any:
     return FunctionDef.FromString(data)
 
 
@@ -34,4 +42,4 @@ def register(definition: Any) -> None:
 
 
 def call(name: str, tensors: Sequence[Any], outputs: int) -> list[Any]:
-    return _context().call_function(name.encode(), tensors, outputs)
+    return execute.quick_execute(name, outputs, tensors, None, context.context())

@@ -9,7 +9,7 @@ from pathlib import Path
 import llvmlite.binding
 import platformdirs
 
-_KEPT_FILES = 300  # About a megabyte each.
+_KEPT_FILES = 600  # About a megabyte each.
 
 
 def folder() -> Path:

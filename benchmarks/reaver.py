@@ -1,4 +1,8 @@
-"""Steps/s beside Reaver's A2C on shards at 32 px. benchmarks/README.md says how to install it."""
+"""Time to 25 on MoveToBeacon beside Reaver's A2C, with the paper's network at 16 px and no teacher.
+
+Both are timed from the command's start to a mean of 25 over the last 100 episodes.
+benchmarks/README.md says how to install Reaver.
+"""
 
 import argparse
 import os
@@ -6,55 +10,87 @@ import subprocess
 import time
 from pathlib import Path
 
-from benchmarks.runs import brief, folder_for_runs, train
+import psutil
+
+from benchmarks.runs import folder_for_runs, train
 from benchmarks.tables import header, row
 from minigames.sc2.server.stand_in import install_simulator
 
-GAMES = 4  # Reaver's default, and ours.
-_UPDATES = 16
+_MARK = 25
+_OURS = ("--map", "MoveToBeacon", "--interface", "pysc2", "--screen", 16, "--num_scripts", 0)
 
 
-def _reaver(python: Path, folder: Path) -> float:
-    """From the end of its second update to its last, so that start-up is left out."""
-    command = [python, "-m", "reaver.run", "--env", "CollectMineralShards", "--agent", "a2c"]
-    command += ["--n_envs", GAMES, "--n_updates", _UPDATES, "--log_freq", 1]
-    command += ["--gin_bindings", "SC2Env.spatial_dim=32"]
-    with subprocess.Popen(
+def _reaver(python: Path, folder: Path, limit: float) -> tuple[str, str]:
+    """It takes no seed. Past `limit` seconds it is stopped, and its score then is given."""
+    command = [
+        python,
+        "-m",
+        "reaver.run",
+        "--env",
+        "MoveToBeacon",
+        "--agent",
+        "a2c",
+        "--log_freq",
+        1,
+    ]
+    began, steps, score = time.monotonic(), 0.0, 0.0
+    with psutil.Popen(
         list(map(str, command)),
         cwd=folder,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,
     ) as reaver:
-        assert reaver.stdout
-        updates = [
-            (time.monotonic(), int(line.split("| Fr")[1].split()[0]))
-            for line in reaver.stdout
-            if "| Fr" in line
-        ]
-    if len(updates) < _UPDATES:
-        raise SystemExit(f"Reaver stopped after {len(updates)} updates. Run it alone to see why.")
-    (began, first), (ended, last) = updates[1], updates[-1]
-    return (last - first) / (ended - began)
+        for line in reaver.stdout:
+            if "| Fr" in line:
+                steps, score = (
+                    float(line.split(f"| {key}")[1].split()[0]) for key in ("Fr", "RMe")
+                )
+            if score >= _MARK or time.monotonic() - began > limit:
+                break
+        else:
+            raise SystemExit("Reaver stopped. Run it alone to see why.")
+        seconds = time.monotonic() - began
+        for process in [*reaver.children(recursive=True), reaver]:
+            process.kill()
+    outcome = f"{seconds:.0f} s" if score >= _MARK else f"{score:.1f} after {seconds:.0f} s"
+    return outcome, f"{steps / seconds:,.0f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", type=Path, help="the Python of Reaver's own environment")
-    python = parser.parse_args().python.absolute()
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--limit", type=float, default=1800, help="seconds to wait for Reaver")
+    parser.add_argument(
+        "--only", nargs="+", choices=("reaver", "sc2", "sim"), help="trainers to run"
+    )
+    flags = parser.parse_args()
     with folder_for_runs() as folder:
         install_simulator(folder / "game")
         os.environ["SC2PATH"] = str(folder / "game")
-        header("Trainer", "Backend", "Games", "Steps/s", "Against Reaver")
-        theirs = _reaver(python, folder)
-        row("Reaver 2.1.9, FullyConv", "pysc2, on our server", GAMES, f"{theirs:,.0f}", "")
-        for name, backend, arguments in (
-            ("FullyConv", "pysc2, on our server", ("--policy", "fullyconv", "--backend", "sc2")),
-            ("default", "`sim`, a different backend", ()),
-        ):
-            run = train(folder / name, *arguments, *brief(16_384 if arguments else 1_000_000))
-            games = GAMES if arguments else 128
-            row(f"Ours, {name}", backend, games, f"{run.speed:,.0f}", f"{run.speed / theirs:.1f}x")
+        header("Trainer", "Games", "Seed", f"Passes {_MARK}", "Steps/s")
+        for seed in flags.seeds:
+            for backend in flags.only or ("reaver", "sc2", "sim"):
+                if backend == "reaver":
+                    figures = _reaver(flags.python.absolute(), folder, flags.limit)
+                    row("Reaver 2.1.9", "Through the server", "None", *figures)
+                    continue
+                arguments: tuple[object, ...] = (
+                    *_OURS,
+                    "--policy",
+                    "paper",
+                    "--backend",
+                    backend,
+                    "--seed",
+                    seed,
+                )
+                arguments += ("--num_agents", 4) * (backend == "sc2")  # As many as Reaver has.
+                run = train(
+                    folder / f"{backend}-{seed}", *arguments, marks=[_MARK], until_marks=True
+                )
+                where = "Through the server" if backend == "sc2" else "Batched"
+                row("Ours", where, seed, run.time_to(_MARK), f"{run.speed:,.0f}")
 
 
 if __name__ == "__main__":

@@ -53,8 +53,9 @@ def train(
     marks: Sequence[float] = (),
     cold: bool = False,
     core: int | None = None,
+    until_marks: bool = False,
 ) -> Run:
-    """`cold` compiles afresh, as after an install."""
+    """`cold` compiles afresh, as after an install. `until_marks` stops it at the last mark."""
     began, memory = time.monotonic(), []
     reached: dict[float, float] = {}
     with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile("w+") as said:
@@ -70,8 +71,10 @@ def train(
                     scores = [row["a2c_score"] or 0 for row in read_rows(folder / "metrics.csv")]
                     passed = (mark for mark in marks if max(scores, default=0) >= mark)
                     reached = dict.fromkeys(passed, time.monotonic() - began) | reached
+                    if until_marks and len(reached) == len(marks):
+                        trainer.terminate()
             time.sleep(0.5)
-        if trainer.returncode:
+        if trainer.returncode and not (until_marks and reached):
             said.seek(0)
             raise SystemExit(said.read()[-2000:])
     seconds, result = time.monotonic() - began, json.loads(trainer.stdout.read())

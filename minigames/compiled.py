@@ -23,6 +23,11 @@ def helper(function: F) -> F:
     return cast(F, register_helper(function, may_allocate=False))
 
 
+def inlined_helper(function: F) -> F:
+    """A `helper` that runs for every unit in every loop, where a call costs as much as its work."""
+    return cast(F, register_helper(function, may_allocate=False, inline=True))
+
+
 def allocating_helper(function: F) -> F:
     """A `helper` that may allocate arrays. Only `compiled` code and its like may call it."""
     return cast(F, register_helper(function, may_allocate=True))

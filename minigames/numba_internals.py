@@ -68,5 +68,7 @@ def cache_on_disk(dispatcher: Any) -> None:
         config.CACHE_LOCATOR_CLASSES = previous
 
 
-def register_helper(function: Callable[..., Any], may_allocate: bool) -> Callable[..., Any]:
-    return register_jitable(error_model="numpy", _nrt=may_allocate)(function)
+def register_helper(
+    function: Callable[..., Any], may_allocate: bool, inline: bool = False
+) -> Callable[..., Any]:
+    return register_jitable(error_model="numpy", _nrt=may_allocate, forceinline=inline)(function)

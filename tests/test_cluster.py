@@ -138,6 +138,36 @@ def test_updates_over_workers_are_those_of_one_process():
     assert same_arrays(*states) and len(set(states[1]["seeds"])) == settings.games
 
 
+def test_a_tree_of_workers_adds_up_and_outlives_a_parent(monkeypatch):
+    from a2c.acting.rollout import Minibatch
+    from a2c.algorithms.losses import Coefficients
+    from a2c.networks.base import build_network
+    from a2c.training.schedule import Teaching
+
+    settings = a2c.Settings(**TINY | dict(policy="units", num_scripts=0, num_agents=6))
+    with connected(place("local", 3), settings.games) as workers:
+        import ray
+
+        from a2c.cluster.pool import RayPool
+
+        monkeypatch.setattr("a2c.cluster.pool._ROOTS", 1)
+        monkeypatch.setattr("a2c.cluster.pool._CHILDREN", 1)  # A chain of three.
+        pool = RayPool(settings, build_network(settings), workers, lambda: None)
+        pool.start({}, 0, 0)
+
+        def gradient_steps():
+            return pool.gradient(Minibatch(), Coefficients(1, 1, 0, 0)).steps
+
+        assert pool.collect(Teaching()).sums["steps"] == gradient_steps() == 24
+        ray.kill(pool._actors[1])
+        assert gradient_steps() == 16
+        counts = pool.collect(Teaching()).sums
+        assert (counts["steps"], counts["crashes"], gradient_steps()) == (24, 2, 24)
+        assert (
+            len(pool.collect(Teaching()).episodes) == 4
+        )  # Of twelve steps, in the games not lost.
+
+
 def python_with_the_wheel(folder):
     """An environment in which, as after `pip install`, the project lies beside pysc2's enum34."""
     source = copy_of_the_checkout(folder / "source")

@@ -10,8 +10,8 @@ from minigames.spec import action_tables
 from minigames.spec import functions as fn
 from minigames.spec.arguments import ARGUMENTS, action_sizes
 from minigames.spec.interfaces import pysc2_interface, table_interface
-from minigames.spec.setups import AREAS, LIMITS
 from minigames.spec.maps import MAPS
+from minigames.spec.setups import AREAS, LIMITS
 from tests.pages import tables
 
 PAGE = "docs/environments.md"

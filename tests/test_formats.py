@@ -37,6 +37,18 @@ def test_a_stopped_series_of_version_1_resumes(tmp_path):
     assert read_rows(series / RUN.name / "metrics.csv")[:2] == read_rows(RUN / "metrics.csv")[:2]
 
 
+def test_a_stopped_sweep_of_version_2_resumes_and_its_replay_opens(tmp_path):
+    sweep = shutil.copytree(FIXTURES / "sweep-v2", tmp_path / "sweep")
+    (track,) = load_replay(next(sweep.rglob("*.replay")))
+    assert (track.variation, track.steps) == ({"seconds": 60}, 6)
+    results = list(run_series(sweep, [], {}, lambda _: False))
+    assert [(result.run_dir.name, result.steps) for result in results] == [
+        ("seed=0", 216),
+        ("seed=1", 216),
+    ]
+    assert results[1].evaluation["variation"] == {"seconds": 60}
+
+
 def test_a_version_1_checkpoint_keeps_every_weight_and_moment():
     path = max(RUN.glob("checkpoint-*.npz"))
     stored, migrated = np.load(path), load_checkpoint(path)

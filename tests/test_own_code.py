@@ -167,7 +167,8 @@ def test_each_kind_of_agent_plays_the_same_episodes_beside_ours(capsys):
     Path("old.py").write_text(
         "from pysc2.agents.scripted_agent import CollectMineralShardsFeatureUnits as Old"
     )
-    kinds = f"{ROOT}/examples/own_agent.py:Nearest,{ROOT}/examples/own_agent.py:FirstShard,old.py:Old,script"
+    example = ROOT / "examples" / "own_agent.py"
+    kinds = f"{example}:Nearest,{example}:FirstShard,old.py:Old,script"
     assert enjoy.command(["--agent", kinds, "--save_replay", "all.replay", "--json"]) == 0
     summaries = json.loads(capsys.readouterr().out)["agents"]
     assert [s["agent"] for s in summaries][:2] == ["Nearest", "FirstShard"]

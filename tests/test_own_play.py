@@ -118,13 +118,25 @@ def test_the_usual_keys_build_train_and_reach_beyond_the_screen():
     base, site = (30.5, 27.5), (40, 30)
     workers = "drag", (22, 20), (44, 36), False
     assert play(
-        "BuildMarines", ("click", base, False, False), key(pygame.K_s), workers,
-        key(pygame.K_b), key(pygame.K_s), ("click", site, False, False),
-    ) == ["select_point", "Train_SCV_quick", "select_rect", "Build_SupplyDepot_screen"]  # fmt: skip
+        "BuildMarines",
+        ("click", base, False, False),
+        key(pygame.K_s),
+        workers,
+        key(pygame.K_b),
+        key(pygame.K_s),
+        ("click", site, False, False),
+    ) == ["select_point", "Train_SCV_quick", "select_rect", "Build_SupplyDepot_screen"]
     assert play(
-        "FindAndDefeatZerglings", key(pygame.K_F2), key(pygame.K_a), ("click", (12, 42), False, False),
-        key(pygame.K_LEFT), key(pygame.K_s), key(pygame.K_a), key(pygame.K_ESCAPE), key(pygame.K_h),
-    ) == ["select_army", "Attack_minimap", "move_camera", "Stop_quick", "HoldPosition_quick"]  # fmt: skip
+        "FindAndDefeatZerglings",
+        key(pygame.K_F2),
+        key(pygame.K_a),
+        ("click", (12, 42), False, False),
+        key(pygame.K_LEFT),
+        key(pygame.K_s),
+        key(pygame.K_a),
+        key(pygame.K_ESCAPE),
+        key(pygame.K_h),
+    ) == ["select_army", "Attack_minimap", "move_camera", "Stop_quick", "HoldPosition_quick"]
 
 
 @pytest.fixture

@@ -152,9 +152,14 @@ def test_an_unavailable_function_is_a_no_op_and_gymnasium_accepts_the_game():
 
 @pytest.mark.parametrize(
     ("name", "screen", "least"),
-    [("CollectMineralShards", 32, 195), ("CollectMineralShards", 64, 190), ("DefeatRoaches", 84, 100),
-     ("FindAndDefeatZerglings", 64, 45), ("MoveToBeacon", 16, 22)],
-)  # fmt: skip
+    [
+        ("CollectMineralShards", 32, 195),
+        ("CollectMineralShards", 64, 190),
+        ("DefeatRoaches", 84, 100),
+        ("FindAndDefeatZerglings", 64, 45),
+        ("MoveToBeacon", 16, 22),
+    ],
+)
 def test_a_script_plays_through_its_calls_at_any_size(name, screen, least):
     env = MinigameVectorEnv(name, 16, interface="pysc2", screen=screen, autoreset_mode="Disabled")
     env.reset(seed=0)

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +102,7 @@ def comparison_figure(groups: list[Group]) -> Any:
                 scores.mean(0),
                 marker="o",
                 markevery=[-1][: len(steps)],
-                label=label.replace("$", r"\$"),
+                label=textwrap.fill(label, 60).replace("$", r"\$"),
             )
             if len(scores) > 1:
                 low, high = np.array([interval_of(column.tolist()) for column in scores.T]).T

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pygame
 
-from minigames.errors import PlayerQuit, UserError
+from minigames.errors import PlayerQuit
 from minigames.records import CALL, Arrays, Observation
 from minigames.sc2 import REAL_TIME_LOOPS_PER_SECOND
 from minigames.spec.arguments import actions_of
@@ -16,7 +16,7 @@ from viewer import paint
 from viewer.controls import Controls
 from viewer.live import LiveGame
 from viewer.paint import Point
-from viewer.window import draw_keys, has_display
+from viewer.window import draw_keys
 
 if TYPE_CHECKING:
     from minigames.envs.vector import MinigameVectorEnv
@@ -38,8 +38,6 @@ class Human:
 
     def __init__(self, games: int) -> None:
         assert games == 1
-        if not has_display():
-            raise UserError("--agent human needs a display.")
         pygame.display.set_mode(_SIZE, pygame.RESIZABLE)
         pygame.key.set_repeat()
         self._clock, self._speed = pygame.time.Clock(), _SPEEDS.index(1)

@@ -56,7 +56,9 @@ def _call_detail(moment: Moment) -> str:
     if track.arrays["targets_used"][moment.step].any():
         return f"at ({call['x']}, {call['y']})"
     # A base action that means to select reads a target, so this selection was the controller's.
-    return "selects first" if fn.is_selection(call["function"]) else ""
+    return (
+        "selects first" if track.interface == "table" and fn.is_selection(call["function"]) else ""
+    )
 
 
 def draw_actions(surface: pygame.Surface, box: pygame.Rect, moment: Moment, em: float) -> None:
@@ -89,7 +91,8 @@ def draw_targets(surface: pygame.Surface, box: pygame.Rect, moment: Moment, em: 
         square = pygame.Rect(box.left + head * (side + em), box.top + 1.3 * em, side, side)
         used = arrays["targets_used"][:, head]
         ink = colour if used[moment.step] else paint.FAINT
-        title = f"xy{head}" if used[moment.step] else f"xy{head} not read"
+        name = f"xy{head}" if moment.track.interface == "table" else ("screen", "minimap")[head]
+        title = name if used[moment.step] else f"{name} not read"
         write(surface, title, 0.8 * em, ink, True, side, topleft=(square.left, box.top))
         surface.fill(paint.CARD, square)
         if used.any():

@@ -6,9 +6,11 @@ Weights and gradients are flat vectors, in which each layer is one matrix.
 import itertools
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
+from minigames.compiled import compiled
 from minigames.records import Arrays
 
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.99, 1e-7
@@ -34,6 +36,15 @@ def split(flat: np.ndarray, shapes: Mapping[str, tuple[int, ...]]) -> Arrays:
     ends = np.cumsum([math.prod(shape) for shape in shapes.values()])
     parts = zip(shapes.items(), np.split(flat, ends[:-1]), strict=True)
     return {name: part.reshape(shape) for (name, shape), part in parts}
+
+
+@compiled
+def _adam(gradient: np.ndarray, mean: np.ndarray, variance: np.ndarray, correction: Any) -> None:
+    """Turns the gradient into the direction. One pass matters with millions of weights."""
+    for i in range(len(gradient)):
+        mean[i] += np.float32(1 - _BETA_1) * (gradient[i] - mean[i])
+        variance[i] += np.float32(1 - _BETA_2) * (gradient[i] * gradient[i] - variance[i])
+        gradient[i] = correction * mean[i] / (np.sqrt(variance[i]) + np.float32(_EPSILON))
 
 
 class _Eigenbasis:
@@ -75,15 +86,12 @@ class Optimiser:
         self._bases = {name: _Eigenbasis(shape) for name, shape in self._layers.items() if soap}
 
     def direction(self, gradient: np.ndarray) -> np.ndarray:
-        """What to subtract from the weights, for a learning rate of 1."""
-        gradient = gradient.copy()
+        """What to subtract from the weights, for a learning rate of 1. It overwrites `gradient`."""
         self._to_eigenbases(split(gradient, self._layers))
         self._steps += 1
-        self._mean += (1 - _BETA_1) * (gradient - self._mean)
-        self._variance += (1 - _BETA_2) * (np.square(gradient) - self._variance)
-        steps = int(self._steps)
+        steps, direction = int(self._steps), gradient
         correction = math.sqrt(1 - _BETA_2**steps) / (1 - _BETA_1**steps)
-        direction = correction * self._mean / (np.sqrt(self._variance) + _EPSILON)
+        _adam(direction, self._mean, self._variance, np.float32(correction))
         layers = split(direction, self._layers)
         for name, basis in self._bases.items():
             layers[name][:] = basis.restore(layers[name])

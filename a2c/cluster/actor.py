@@ -1,9 +1,15 @@
-"""The Ray actor. It reads and writes no run files: all that it needs comes with each call."""
+"""The Ray actor. It reads and writes no run files: all that it needs comes with each call.
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+Actors form a tree. Each passes a job on to its children and adds their results to its own, so the
+trainer's work does not grow with their number.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+import ray
+from ray.exceptions import RayError, RayTaskError
 
 from a2c.training.schedule import Teaching
 from common.config.settings import Settings
@@ -17,6 +23,18 @@ if TYPE_CHECKING:
     from a2c.acting.worker import Worker
     from a2c.training.gradients import Gradient
 
+T = TypeVar("T")
+
+
+def result_of(call: ray.ObjectRef) -> Any:
+    """None if its worker is lost."""
+    try:
+        return ray.get(call)
+    except RayTaskError as error:
+        raise error.cause if isinstance(error.cause, UserError) else error from None
+    except RayError:
+        return None
+
 
 class Actor:
     """Plays one share of the games, and any that it has taken over from lost workers.
@@ -27,9 +45,15 @@ class Actor:
     def __init__(self, settings: Settings, demonstrations: Sequence[Any] = ()) -> None:
         self._settings, self._demonstrations = settings, demonstrations
         self._workers: dict[int, Worker] = {}
+        self._children: list[Any] = []
+        self._tallies: dict[int, tuple[int, Tally]] = {}  # Each share's last, with its ticket.
 
-    def ready(self) -> None:
-        pass
+    def ready(self) -> bool:
+        return True
+
+    def adopt(self, children: list[Any]) -> bool:
+        self._children = children
+        return True
 
     def start(
         self,
@@ -61,17 +85,59 @@ class Actor:
         worker.runner.start(state, quota, episodes_played)
         return worker.runner.identity()
 
-    def collect(self, share: int, weights: np.ndarray, teaching: Teaching) -> "Tally":
-        self._weights.set(weights)
-        return self._workers[share].collect(teaching)
+    def collect(
+        self, share: int | None, weights: np.ndarray, teaching: Teaching, ticket: int
+    ) -> tuple["Tally", list[int]]:
+        """Of one share, or with None of this actor's whole branch. Also says which shares answered.
+
+        A share that is asked twice with one `ticket`, because its parent was lost, plays only once.
+        """
+        from a2c.acting.tally import add_tallies
+
+        def own(share: int) -> "Tally":
+            if self._tallies.get(share, (None,))[0] != ticket:
+                self._tallies[share] = ticket, self._workers[share].collect(teaching)
+            return self._tallies[share][1]
+
+        return self._relay("collect", share, weights, (teaching, ticket), own, add_tallies)
 
     def gradient(
-        self, share: int, weights: np.ndarray | None, minibatch: "Minibatch", coefficients: Any
-    ) -> "Gradient":
-        """`weights` is None if they have not changed since the last call."""
+        self,
+        share: int | None,
+        weights: np.ndarray | None,
+        minibatch: "Minibatch",
+        coefficients: Any,
+    ) -> tuple["Gradient", list[int]]:
+        """Like `collect`. `weights` is None if they have not changed since the last call."""
+        from a2c.training.gradients import add_gradients
+
+        def own(share: int) -> "Gradient":
+            return self._workers[share].gradient(minibatch, coefficients)
+
+        return self._relay(
+            "gradient", share, weights, (minibatch, coefficients), own, add_gradients
+        )
+
+    def _relay(
+        self,
+        job: str,
+        share: int | None,
+        weights: np.ndarray | None,
+        arguments: tuple[Any, ...],
+        own: Callable[[int], T],
+        add: Callable[[list[T]], T],
+    ) -> tuple[T, list[int]]:
+        children, shares = (
+            (self._children, sorted(self._workers)) if share is None else ([], [share])
+        )
+        calls = [getattr(child, job).remote(None, weights, *arguments) for child in children]
         if weights is not None:
             self._weights.set(weights)
-        return self._workers[share].gradient(minibatch, coefficients)
+        parts = list(map(own, shares))
+        for part, theirs in filter(None, map(result_of, calls)):
+            parts.append(part)
+            shares += theirs
+        return add(parts), shares
 
     def state(self, share: int) -> Arrays:
         return self._workers[share].runner.state()

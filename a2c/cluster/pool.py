@@ -1,4 +1,4 @@
-"""A pool whose workers are Ray actors. Weights go out, and gradients come back."""
+"""A pool whose workers are Ray actors. Weights go out, and gradients come back, by a tree."""
 
 import logging
 import math
@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 import ray
-from ray.exceptions import RayError, RayTaskError
 
 from a2c.acting.pool import merge, share_of, share_out
 from a2c.acting.rollout import Minibatch
 from a2c.acting.tally import Tally, add_tallies
 from a2c.algorithms.losses import Coefficients
-from a2c.cluster.actor import Actor
+from a2c.cluster.actor import Actor, result_of
 from a2c.cluster.connection import INLINE
 from a2c.networks.base import Network
 from a2c.networks.weights import FlatWeights
@@ -30,6 +29,7 @@ from minigames.records import Arrays
 
 _PLACING_SECONDS, _REPLACING_SECONDS, _CLOSING_SECONDS = 30, 10, 1
 _WAKING_SECONDS = 0.2
+_ROOTS, _CHILDREN = 2, 4  # Of the tree of actors.
 
 _ENVIRONMENT = INLINE | {
     # A worker has one core, where TensorFlow's thread pools would only fight.
@@ -82,7 +82,8 @@ class RayPool:
         self._sent = self._weights.get()  # The weights that the workers have.
         self._shares = share_out(settings.games, workers)
         self._actors: dict[int, Any] = {}  # Each share's actor.
-        self._played = self._losses = 0
+        self._roots: dict[int, Any] = {}
+        self._played = self._losses = self._ticket = 0
         self._in_step = True  # False from a loss until all shares have made the same update.
         self.label = ""
         self.game_version: str | None = None
@@ -101,18 +102,15 @@ class RayPool:
 
     def collect(self, teaching: Teaching) -> Tally:
         weights = self._sent = self._weights.get()
-        parts: dict[int, Tally] = {}
-        owing, cut_short = list(range(len(self._shares))), 0
-        while True:
-            parts |= self._gather(
-                {s: self._actors[s].collect.remote(s, weights, teaching) for s in owing}
-            )
-            owing = [share for share in owing if share not in parts]
-            if not owing:
-                break
+        self._ticket += 1
+        arguments, cut_short = (weights, teaching, self._ticket), 0
+        parts, owing = self._ask("collect", arguments, arguments)
+        while owing:
             cut_short += self._reassign(owing, teaching.quota)
+            more, owing = self._ask_each("collect", arguments, owing)
+            parts += more
         self._in_step = True
-        whole = add_tallies([parts[share] for share in sorted(parts)])
+        whole = add_tallies(parts)
         if whole.sums["crashes"]:
             log.warning("A worker's game failed, and was restarted.")
         self._played += len(whole.episodes) + int(whole.sums["crashes"])
@@ -123,14 +121,11 @@ class RayPool:
         """A worker lost since the rollout adds nothing, and the next rollout replaces it."""
         before, self._sent = self._sent, self._weights.get()
         news = None if np.array_equal(before, self._sent) else self._sent
-        parts = self._gather(
-            {
-                s: actor.gradient.remote(s, news, minibatch, weights)
-                for s, actor in self._actors.items()
-            }
+        parts, _ = self._ask(
+            "gradient", (news, minibatch, weights), (self._sent, minibatch, weights)
         )
         nothing = Gradient(np.zeros_like(self._sent[: -self._network.reward_scale.shape[0]]), 0, {})
-        return add_gradients([nothing, *(parts[share] for share in sorted(parts))])
+        return add_gradients(parts or [nothing])
 
     def state(self) -> Arrays:
         """Empty if any games are missing, so that a resumed run begins new episodes."""
@@ -149,6 +144,34 @@ class RayPool:
         for actor in actors:
             ray.kill(actor)
 
+    def _ask(
+        self, job: str, arguments: tuple[Any, ...], if_orphaned: tuple[Any, ...]
+    ) -> tuple[list[Any], list[int]]:
+        """Sums that cover every share that is still there, and the shares that are lost."""
+        calls = {n: getattr(root, job).remote(None, *arguments) for n, root in self._roots.items()}
+        answers = self._gather(calls).values()
+        owing = self._actors.keys() - {share for _, shares in answers for share in shares}
+        more, lost = self._ask_each(job, if_orphaned, sorted(owing))
+        return [part for part, _ in answers] + more, lost
+
+    def _ask_each(
+        self, job: str, arguments: tuple[Any, ...], shares: list[int]
+    ) -> tuple[list[Any], list[int]]:
+        answers = self._gather(
+            {s: getattr(self._actors[s], job).remote(s, *arguments) for s in shares}
+        )
+        return [part for part, _ in answers.values()], [s for s in shares if s not in answers]
+
+    def _arrange(self) -> None:
+        actors = list(dict.fromkeys(self._actors[share] for share in sorted(self._actors)))
+        self._roots, below = dict(enumerate(actors[:_ROOTS])), actors[_ROOTS:]
+        self._gather(
+            {
+                n: actor.adopt.remote(below[n * _CHILDREN :][:_CHILDREN])
+                for n, actor in enumerate(actors)
+            }
+        )
+
     def _start(self, shares: Iterable[int], state: Arrays, quota: int) -> None:
         versions, calls = (self._network.features_version, rules_version()), {}
         for share in shares:
@@ -158,6 +181,7 @@ class RayPool:
             )
         for identity in self._gather(calls).values():
             self.label, self.game_version = identity
+        self._arrange()
 
     def _spawn(self, shares: Iterable[int], seconds: float) -> dict[int, Any]:
         """A new actor for each share that the cluster finds a core for in time."""
@@ -207,13 +231,5 @@ class RayPool:
             _, pending = ray.wait(pending, num_returns=len(pending), timeout=_WAKING_SECONDS)
             if not self._in_step:
                 self._waiting()
-        results = {}
-        for share, call in calls.items():
-            try:
-                if call not in pending:
-                    results[share] = ray.get(call)
-            except RayTaskError as error:
-                raise error.cause if isinstance(error.cause, UserError) else error from None
-            except RayError:
-                continue
-        return results
+        results = {share: result_of(call) for share, call in calls.items() if call not in pending}
+        return {share: result for share, result in results.items() if result is not None}

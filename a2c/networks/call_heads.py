@@ -16,14 +16,17 @@ _FEW = 10  # Arguments with no more values than this share one padded tensor.
 class CallHeads:
     """Linear layers on a vector [B, n].
 
-    `queued_logit` is added to that of queueing an order. With a `slot_rank`, the two arguments of
-    500 values, which are seldom read, share a bottleneck of that size.
+    `no_op_logit` and `queued_logit` are added to those of waiting, and of queueing an order. With a
+    `slot_rank`, the two arguments of 500 values, which are seldom read, share a bottleneck.
     """
 
-    def __init__(self, network: Network, queued_logit: float = 0, slot_rank: int = 0) -> None:
+    def __init__(
+        self, network: Network, no_op_logit: float = 0, queued_logit: float = 0, slot_rank: int = 0
+    ) -> None:
         sizes = dict(zip(ARGUMENTS, action_sizes(network.interface)[1:], strict=True))
         self._few = {n: size for n, size in sizes.items() if n not in POINTS and size <= _FEW}
         self._many = {n: size for n, size in sizes.items() if n not in POINTS and size > _FEW}
+        self._waiting = no_op_logit * (np.array(fn.ALL) == fn.NO_OP).astype(np.float32)
         self._offsets = np.zeros((len(self._few), _FEW), np.float32)
         self._offsets[list(self._few).index("queued"), fn.QUEUED] = queued_logit
         self._function = network.dense("function", len(fn.ALL), scale=0.01)
@@ -33,13 +36,15 @@ class CallHeads:
 
     def function_logits(self, vector: tf.Tensor) -> tf.Tensor:
         """By pysc2's id. Those that no minigame offers are never available, and have no weights."""
-        return tf.gather(self._function(vector), _PLACE_OF_FUNCTION, axis=1)
+        return tf.gather(self._function(vector) + self._waiting, _PLACE_OF_FUNCTION, axis=1)
 
     def arguments(self, vector: tf.Tensor, screens: tf.Tensor, minimap: tf.Tensor) -> Arguments:
         """With the logits of `screen` and `screen2` [B, 2, y, x], and `minimap` [B, 1, y, x]."""
         padding = np.arange(_FEW) >= np.array(list(self._few.values()))[:, None]
         options = tf.reshape(self._options(vector), [-1, *padding.shape]) + self._offsets
-        slots = tf.reshape(self._slots(self._narrow(vector)), [-1, len(self._many), max(self._many.values())])
+        slots = tf.reshape(
+            self._slots(self._narrow(vector)), [-1, len(self._many), max(self._many.values())]
+        )
         return Arguments(
             {
                 ("screen", "screen2"): tf.reshape(screens, [-1, 2, screens.shape[2] ** 2]),

@@ -12,16 +12,18 @@ from a2c.networks.features.planes import plane_features, windows
 from common.config.settings import Settings
 from minigames.records import SIZE
 from minigames.spec import functions as fn
+from minigames.units import ENEMY, UNIT_TYPES
 
 _OUTSIDE_LOGITS = {"screen": -8.0, "minimap": 0.0}
 # The points that each image gives logits for. In the table interface, both give xy0 and xy1. In
 # pysc2's, the screen gives `screen` for a command, `screen2`, and `screen` for a selection.
 _POINTS = {"table": {"screen": 2, "minimap": 2}, "pysc2": {"screen": 3, "minimap": 1}}
 _HIDDEN = {"table": 256, "pysc2": 96}
-# With no teacher, random queued moves beat random jitter, and once they are the habit no click has
-# an effect soon enough to learn from. So the policy starts out averse to them, and has a short and
-# strong path from its inputs to its clicks, which learns sooner than the convolutions.
-_QUEUED_LOGIT, _DIRECT_GAIN, _LINES_GAIN = -3.0, 15.0, 0.1
+# In the pysc2 interface, a random order is soon undone by the next, or waits in a queue, so there
+# is little to learn from. The policy therefore starts out inclined to wait, not to queue, and to
+# aim at enemies. It also has a short, strong path from its inputs to its clicks.
+_NO_OP_LOGIT, _QUEUED_LOGIT, _ENEMY_LOGIT = 4.0, -3.0, 4.0
+_DIRECT_GAIN, _LINES_GAIN = 15.0, 0.1
 
 
 class FullyConv(Network):
@@ -49,7 +51,7 @@ class FullyConv(Network):
         if self.interface.name == "table":
             self.base = self.dense("base", len(self.map.rows), scale=0.01)
         else:
-            self.calls = CallHeads(self, _QUEUED_LOGIT, slot_rank=8)
+            self.calls = CallHeads(self, _NO_OP_LOGIT, _QUEUED_LOGIT, slot_rank=8)
             self.direct = self.dense("direct", points["screen"], scale=1e-4)
         self.value = self.dense("value", 1, scale=0.01)
 
@@ -77,11 +79,16 @@ class FullyConv(Network):
         logits = per_pixel(self.spatial[name], image)
         if name == "screen" and self.interface.name == "pysc2":
             logits += _DIRECT_GAIN * per_pixel(self.direct, planes)
+            for place, kind in enumerate(self.map.kinds):  # The first planes are theirs.
+                if UNIT_TYPES[kind].alliance == ENEMY:
+                    logits += planes[..., place, None] * [_ENEMY_LOGIT, 0, 0]
         logits = tf.transpose(logits, [0, 3, 1, 2])
         return tf.pad(logits, margins, constant_values=_OUTSIDE_LOGITS[name])
 
     def decode(self, features: Tensors, body: Tensors, summary: tf.Tensor) -> Heads:
-        screen, minimap = (self._point_logits(name, image, features[name]) for name, image in body.items())
+        screen, minimap = (
+            self._point_logits(name, image, features[name]) for name, image in body.items()
+        )
         whole = tf.concat([summary, features["numbers"]], 1)
         lines = tf.reshape(self.lines(whole), [-1, screen.shape[1], 2, screen.shape[2]])
         by_row, by_column = tf.unstack(lines, axis=2)

@@ -13,6 +13,10 @@ from minigames.records import SIZE
 from minigames.units import STATS
 
 _HIDDEN = 256
+# Adam moves every weight alike, which changes a layer's output in proportion to its inputs' number.
+# These constant factors even that out. They could be folded into the weights, so they change how
+# the network learns, and not what it is.
+_DENSE_FAN_IN, _POINTS_GAIN, _HEADS_GAIN = 400, 40.0, 3.0
 # The values that each categorical layer takes on these maps, besides 0. The rest are numbers.
 _CATEGORIES = {
     "visibility_map": [1, 2],
@@ -49,8 +53,11 @@ class PaperFullyConv(Network):
             ]
             for image in self._names
         }
-        self.spatial = self.dense("points", 3, scale=0.1)  # A 1x1 convolution for each point.
-        self.connected = self.dense("connected", _HIDDEN, "relu", 2)
+        self.spatial = self.dense(
+            "points", 3, scale=0.1 / _POINTS_GAIN**2
+        )  # A 1x1 convolution for each point.
+        self._shrink = _DENSE_FAN_IN / (settings.screen**2 * 2 * self.width)
+        self.connected = self.dense("connected", _HIDDEN, None, 2 / self._shrink**2)
         self.calls = CallHeads(self)
         self.value = self.dense("value", 1, scale=0.01)
         if self.memory_size:  # Only then is there a summary.
@@ -81,15 +88,16 @@ class PaperFullyConv(Network):
         ]
         numbers = features["numbers"][:, None, None] + tf.zeros_like(maps[0][..., :1])
         state = tf.concat([*maps, numbers], -1)
-        hidden = self.connected(tf.reshape(state, [-1, state.shape[1:].num_elements()]))
+        flat = tf.reshape(state, [-1, state.shape[1:].num_elements()])
+        hidden = tf.nn.relu(self._shrink * self.connected(flat))
         return (state, hidden), self.summarise(hidden) if self.memory_size else None
 
     def decode(
         self, features: Tensors, body: tuple[tf.Tensor, tf.Tensor], summary: tf.Tensor
     ) -> Heads:
         state, hidden = body
-        whole = tf.concat([hidden, summary], 1) if self.memory_size else hidden
-        points = tf.transpose(per_pixel(self.spatial, state), [0, 3, 1, 2])
+        whole = _HEADS_GAIN * (tf.concat([hidden, summary], 1) if self.memory_size else hidden)
+        points = _POINTS_GAIN * tf.transpose(per_pixel(self.spatial, state), [0, 3, 1, 2])
         return Heads(
             self.calls.function_logits(whole),
             self.calls.arguments(whole, *tf.split(points, [2, 1], 1)),

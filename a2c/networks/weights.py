@@ -55,6 +55,13 @@ class FlatWeights:
                 variable.assign(tf.reshape(part, variable.shape))
             return flat[0]
 
+        def move(direction: tf.Tensor, rate: tf.Tensor) -> tf.Tensor:
+            for part, variable in zip(tf.split(direction, sizes[:-1]), variables, strict=False):
+                variable.assign_sub(rate * tf.reshape(part, variable.shape))
+            return rate
+
+        specs = [tf.TensorSpec([sum(sizes[:-1])]), tf.TensorSpec([])]
+        self.move = network.compile("move", move, specs, xla=True)
         self._get = network.compile("get", get, [], xla=True)
         self.set = network.compile("set", assign, [tf.TensorSpec([sum(sizes)])], xla=True)
 

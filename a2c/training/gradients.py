@@ -3,6 +3,7 @@
 So neither memory nor compile time grows with the rollout, and each piece stays in the cache.
 """
 
+import functools
 import math
 import threading
 from collections.abc import Callable, Sequence
@@ -28,7 +29,7 @@ class Gradient(NamedTuple):
 
 def add_gradients(parts: Sequence[Gradient]) -> Gradient:
     return Gradient(
-        np.sum([part.flat for part in parts], axis=0),
+        functools.reduce(np.add, [part.flat for part in parts]),
         sum(part.steps for part in parts),
         add_sums(part.sums for part in parts),
     )

@@ -1,5 +1,6 @@
 """One update: for each of the algorithm's minibatches, a gradient and a step of the optimiser."""
 
+import itertools
 import math
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
@@ -11,7 +12,7 @@ from a2c.acting.rollout import Minibatch
 from a2c.algorithms.catalogue import build_algorithm
 from a2c.algorithms.losses import Coefficients
 from a2c.algorithms.normalisation import moments
-from a2c.algorithms.optimiser import Optimiser
+from a2c.algorithms.optimiser import Optimiser, split
 from a2c.networks.base import Network
 from a2c.networks.weights import FlatWeights
 from a2c.training.gradients import Gradient
@@ -36,13 +37,18 @@ class Learner:
 
     def __init__(self, settings: Settings, network: Network, updates_seen: int = 0) -> None:
         self._settings, self._algorithm = settings, build_algorithm(settings)
-        self.weights = FlatWeights(network)
+        self.weights, self._reward_scale = FlatWeights(network), network.reward_scale
         shapes = {name: tuple(weight.shape) for name, weight in network.trainable.items()}
         self._optimiser = Optimiser(shapes, soap=settings.optimiser == "soap")
         self._libraries = threadpoolctl.ThreadpoolController()
         self._updates_seen = np.array(updates_seen, np.int64)
-        of_critic = [name.startswith(("value", "critic")) for name in shapes]
-        self._of_critic = np.repeat(of_critic, list(map(math.prod, shapes.values())))
+        spans = split(np.arange(sum(map(math.prod, shapes.values()))), shapes)
+        self._parts: dict[bool, list[slice]] = {False: [], True: []}  # The policy's, the critic's.
+        for of_critic, names in itertools.groupby(
+            spans, lambda n: n.startswith(("value", "critic"))
+        ):
+            first, *_, last = [int(end) for name in names for end in spans[name].ravel()[[0, -1]]]
+            self._parts[of_critic].append(slice(first, last + 1))
 
     def state(self) -> Arrays:
         """Views of all that it holds besides the network: writing to them restores it."""
@@ -91,37 +97,44 @@ class Learner:
         )
 
     def _step(self, gradient: Gradient, learning_rate: float, only_critic: bool) -> float:
-        norm = _norm(gradient)
-        if not math.isfinite(norm + sum(gradient.sums.values())):
-            raise Diverged(
-                "The loss is not finite, so training has stopped. The last checkpoint is kept;"
-                " try --resume with a lower --lr."
-            )
-        if gradient.steps:
-            # The matrices are small, and idle BLAS threads would spin on the workers' cores.
-            with self._libraries.limit(limits=1, user_api="blas"):
-                direction = self._optimiser.direction(self._clipped(gradient.flat / gradient.steps))
-            if only_critic:
-                direction *= self._of_critic
-            weights = self.weights.get()
-            weights[: len(direction)] -= learning_rate * direction
-            self.weights.set(weights)
+        # The matrices are small, and idle BLAS threads would spin on the workers' cores.
+        with self._libraries.limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
+            mean, norm = self._clipped(gradient)
+            if not math.isfinite(norm + sum(gradient.sums.values())):
+                raise Diverged(
+                    "The loss is not finite, so training has stopped. The last checkpoint is kept;"
+                    " try --resume with a lower --lr."
+                )
+            if not gradient.steps:
+                return norm
+            direction = self._optimiser.direction(mean)
+        for part in self._parts[False] if only_critic else ():
+            direction[part] = 0
+        self.weights.move(direction, np.float32(learning_rate))
         return norm
 
-    def _clipped(self, gradient: np.ndarray) -> np.ndarray:
-        """The policy's part and the critic's apart, so that neither sets the other's pace."""
-        for part in (self._of_critic, ~self._of_critic):
-            norm = float(np.linalg.norm(gradient[part]))
-            gradient[part] *= min(1, self._settings.max_grad_norm / (norm + 1e-12))
-        return gradient
+    def _clipped(self, gradient: Gradient) -> tuple[np.ndarray, float]:
+        """The mean gradient, and its norm before clipping.
+
+        The policy's part and the critic's are clipped apart, so that neither sets the other's pace.
+        """
+        flat, steps, norms = gradient.flat, max(gradient.steps, 1), []
+        mean = np.empty_like(flat)
+        for parts in self._parts.values():
+            norm = math.sqrt(sum(float(flat[part] @ flat[part]) for part in parts)) / steps
+            scale = min(1, self._settings.max_grad_norm / (norm + 1e-12)) / steps
+            for part in parts:
+                np.multiply(flat[part], scale, out=mean[part])
+            norms.append(norm)
+        return mean, math.hypot(*norms)
 
     def _follow_rewards(self, counts: Mapping[str, float]) -> None:
         """At first a plain average of the updates so far, which forgets the starting value."""
         if counts["whole_steps"] >= 2:
             self._updates_seen += 1
-            rate, weights = max(_REWARD_RATE, 1 / self._updates_seen), self.weights.get()
-            weights[-2:] += rate * (moments(counts, "rewards", "whole_steps") - weights[-2:])
-            self.weights.set(weights)
+            rate, scale = max(_REWARD_RATE, 1 / self._updates_seen), self._reward_scale.numpy()
+            scale += rate * (moments(counts, "rewards", "whole_steps") - scale)
+            self._reward_scale.assign(scale, read_value=False)
 
 
 def _norm(gradient: Gradient) -> float:

@@ -137,6 +137,7 @@ _BY_POLICY_AND_MAP: dict[tuple[str, str], dict[str, Any]] = {
 
 # Any network that reads layers and picks among all of pysc2's functions.
 _PYSC2 = dict(
+    policy="fullyconv",
     screen=16,  # As Reaver has it. A step then costs a third of one at 32.
     timesteps=1_500_000,
     width=16,
@@ -159,12 +160,35 @@ _PYSC2 = dict(
     validation_episodes=32,
     eval_episodes=200,
 )
+# At 16 px two roaches share a pixel, so that fire cannot be focused. At 24 a pixel is a cell.
+_PYSC2_FIGHT = dict(
+    screen=24,
+    timesteps=3_000_000,
+    lr=2e-3,
+    critic_warmup=10,
+    gamma=0.98,
+    value_weight=0.25,
+    entropy_weight=0.001,
+    validation_episodes=128,
+)
 _PYSC2_BY_MAP: dict[str, dict[str, Any]] = {
-    "MoveToBeacon": dict(timesteps=300_000, nsteps=16, gamma=0.95, report_steps=5_000),
+    "MoveToBeacon": dict(timesteps=400_000, nsteps=16, gamma=0.95, report_steps=5_000),
     "CollectMineralShards": dict(gamma=0.92),
     "FindAndDefeatZerglings": dict(screen=32),
+    "DefeatRoaches": _PYSC2_FIGHT,
+    "DefeatZerglingsAndBanelings": _PYSC2_FIGHT,
 }
-_PAPER = dict(width=32, lr=7e-4)
+_PAPER = dict(
+    width=32,
+    num_agents=16,
+    num_scripts=8,
+    nsteps=32,
+    lr=3e-4,
+    gamma=0.9,
+    gae_lambda=0.95,
+    value_weight=0.5,
+    entropy_weight=0.005,
+)
 
 _BY_BACKEND = {
     # A laptop runs about four real games, at some 100 steps a second each.
@@ -188,16 +212,16 @@ def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
     chosen = _GENERAL | dict(given)
     name, policy = chosen["map"], chosen["policy"]
     defaults = _GENERAL | _BY_MAP.get(name, {})
-    if chosen["interface"] == "pysc2":
-        defaults |= _PYSC2 | {"policy": "fullyconv"} | _PYSC2_BY_MAP.get(name, {})
-        defaults |= _PAPER if policy == "paper" else {}
-    else:
+    for_backend = _BY_BACKEND.get(chosen["backend"], {})
+    if chosen["interface"] == "table":
         defaults |= _BY_POLICY.get(policy, {}) | _BY_POLICY_AND_MAP.get((policy, name), {})
-    defaults |= _BY_BACKEND.get(chosen["backend"], {})
+        return defaults | for_backend | {"minimap": chosen["screen"]}
+    defaults |= _PYSC2 | _PYSC2_BY_MAP.get(name, {}) | (_PAPER if policy == "paper" else {})
+    if for_backend:  # Its few games fill the same minibatches more slowly.
+        defaults |= {k: v for k, v in for_backend.items() if k not in ("lr", "minibatches")}
+        defaults["nsteps"] = 128
     defaults["minimap"] = given.get("screen", defaults["screen"])
-    if chosen["interface"] == "pysc2":
-        defaults |= _fewer_steps_for_larger_layers(defaults | dict(given))
-    return defaults
+    return defaults | _fewer_steps_for_larger_layers(defaults | dict(given))
 
 
 def _fewer_steps_for_larger_layers(settings: Mapping[str, Any]) -> dict[str, int]:

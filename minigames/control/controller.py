@@ -106,6 +106,9 @@ def _observe(
             memory.loop, memory.unit_count, memory.function = player.loop, count, fn.NO_OP
             memory.commanded = memory.selected_some = False
         _sort(seen[g], count, keys, listed[g])
+        for gone in listed[g, count : memory.unit_count]:
+            gone.kind = gone.x = gone.y = gone.health = gone.selected = gone.cooldown = 0
+            gone.orders = gone.progress = gone.harvesters = gone.task = 0
         units = listed[g, :count]
         if marines.shape[1] > 0 and count >= player.army > 0:
             clicked = memory.function in (fn.SELECT_POINT, fn.SELECT_RECT)
@@ -212,8 +215,8 @@ class Controller:
 
     def observe(self, frames: Frames, which: np.ndarray, fresh: bool) -> None:
         """Takes in the frames of the games in `which`, each an episode's first if `fresh`."""
-        plain(self.listed)[which] = 0
         if fresh:
+            plain(self.listed)[which] = 0
             plain(self.last_orders)[which] = (-1, 0, 0, 0)
         _observe(
             self._table,

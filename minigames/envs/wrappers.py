@@ -134,7 +134,7 @@ def factored_targets(env: Env) -> Env:
     """Each target as an x and a y: two choices of 32, in place of one of 1,024."""
     sides, rest = _sides(env)
     bases = int(_space(env, "action_space").nvec[0])
-    space = spaces.MultiDiscrete([bases, *sides.repeat(2), *rest])
+    space = spaces.MultiDiscrete(np.concatenate([[bases], sides.repeat(2), rest]))
 
     def act(action: Any) -> np.ndarray:
         given = arguments.actions(action, (*np.shape(action)[:-1], len(space)), space.nvec)

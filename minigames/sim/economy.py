@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minigames.compiled import helper
+from minigames.compiled import helper, inlined_helper
 from minigames.records import Record
 from minigames.sim import ledger, mining, refusals, state
 from minigames.sim.ground import block_footprints, footprint_refusal, snap, spawn_around
@@ -143,7 +143,7 @@ def count_supply(game: Record, units: np.ndarray) -> None:
     game.supply_cap = min(cap, MAX_SUPPLY)
 
 
-@helper
+@inlined_helper
 def run_economy(game: Record, units: np.ndarray) -> None:
     ledger.age_income(game)
     for unit in units[: game.used]:

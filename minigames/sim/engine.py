@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigames.compiled import compiled, helper
+from minigames.compiled import compiled, inlined_helper
 from minigames.records import Record
 from minigames.sim import combat, state
 from minigames.sim.movement import separate, walk
@@ -19,7 +19,7 @@ from minigames.units import STATS
 _FOLLOW_GAP = 0.5
 
 
-@helper
+@inlined_helper
 def _guard(game: Record, units: np.ndarray, unit: Record) -> bool:
     """Fights whoever comes near. Says whether that took the unit's loop."""
     if combat.is_alarmed(game, unit) or game.loop % SCAN_PERIOD == unit.phase:
@@ -29,7 +29,7 @@ def _guard(game: Record, units: np.ndarray, unit: Record) -> bool:
     return unit.victim != 0 and combat.fight(game, units, unit)
 
 
-@helper
+@inlined_helper
 def _obey(game: Record, units: np.ndarray, unit: Record) -> None:
     """Carries out the order in force. The economy's orders are left to economy.py."""
     order = unit.orders[0]
@@ -71,13 +71,23 @@ def _obey(game: Record, units: np.ndarray, unit: Record) -> None:
             finish_order(unit)
 
 
-@helper
+@inlined_helper
+def _is_left_alone(unit: Record) -> bool:
+    """On a map with no enemies: it is at work, or has nothing to do and nobody to answer."""
+    verb = unit.orders[0].verb
+    return verb > state.HOLD or (
+        verb == state.IDLE and not (unit.victim or unit.alarm or unit.away)
+    )
+
+
+@inlined_helper
 def _act(game: Record, units: np.ndarray, unit: Record) -> None:
     stats = STATS[unit.kind]
     if not unit.walking:
         unit.speed = 0
     unit.walking = unit.firm = False
-    unit.health = min(unit.health + stats.regeneration, stats.health)
+    if stats.regeneration:
+        unit.health = min(unit.health + stats.regeneration, stats.health)
     unit.cooldown = unit.cooldown - 1 if unit.cooldown > 0 else 0
     unit.backswing = max(unit.backswing - 1, 0)
     if unit.windup > 0:
@@ -85,12 +95,12 @@ def _act(game: Record, units: np.ndarray, unit: Record) -> None:
         unit.firm = True
         if unit.windup == 0:
             combat.strike(game, units, unit)
-    else:
+    elif not (game.has_economy and _is_left_alone(unit)):
         _obey(game, units, unit)
     unit.bumped = False
 
 
-@helper
+@inlined_helper
 def run_loop(game: Record, units: np.ndarray) -> None:
     game.loop += 1
     count = game.mobile_count

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from minigames.compiled import compiled, helper
+from minigames.compiled import compiled, helper, inlined_helper
 from minigames.records import BUILDING, GATHERING, Record
 from minigames.sim.calls import available
 from minigames.sim.reports import build_progress, facing, order_total
@@ -15,7 +15,7 @@ from minigames.spec.geometry import MAP_SIZE, to_screen
 from minigames.units import MARINE, OWN, SCV, STATS
 
 
-@helper
+@inlined_helper
 def _see(game: Record, unit: Record, seen: Record) -> None:
     column, row = to_screen(game.camera, unit.x, unit.y)
     seen.kind, seen.x, seen.y = unit.kind, math.floor(column), math.floor(row)

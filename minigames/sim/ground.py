@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from minigames.compiled import helper
+from minigames.compiled import helper, inlined_helper
 from minigames.records import Record
 from minigames.sim import refusals
 from minigames.sim.state import has_cell, spawn
@@ -15,7 +15,7 @@ _STANDOFF = 0.375  # A worker's radius.
 _RESOURCE_CLEARANCE = 3
 
 
-@helper
+@inlined_helper
 def is_open(game: Record, x: float, y: float) -> bool:
     inside = game.left <= x <= game.right and game.bottom <= y <= game.top
     return inside and not has_cell(game.blocked, x, y)
@@ -66,7 +66,7 @@ def footprint_refusal(game: Record, units: np.ndarray, kind: int, x: float, y: f
     return refusal
 
 
-@helper
+@inlined_helper
 def _beside(kind: int, x: float, y: float, from_x: float, from_y: float) -> tuple[float, float]:
     corner = _corner(kind)
     half_x, half_y = STATS[kind].width / 2 - corner, STATS[kind].height / 2 - corner
@@ -75,21 +75,32 @@ def _beside(kind: int, x: float, y: float, from_x: float, from_y: float) -> tupl
     return edge_x + (from_x - edge_x) * share, edge_y + (from_y - edge_y) * share
 
 
-@helper
+@inlined_helper
 def doorstep(game: Record, worker: Record, kind: int, x: float, y: float) -> tuple[float, float]:
     """The nearest open spot at which a worker touches a footprint at (x, y)."""
     best_x, best_y = _beside(kind, x, y, worker.x + 0.0, worker.y + 0.0)
     if is_open(game, best_x, best_y):
         return best_x, best_y
+    return _other_doorstep(game, worker, kind, x, y, best_x, best_y)
+
+
+@helper
+def _other_doorstep(
+    game: Record, worker: Record, kind: int, x: float, y: float, best_x: float, best_y: float
+) -> tuple[float, float]:
+    """Tries a spot by each cell in and round the footprint. If none is open, `best` stands."""
     nearest, width, height = np.inf, STATS[kind].width, STATS[kind].height
-    for cell in range((width + 2) * (height + 2)):
-        row, column = divmod(cell, width + 2)
-        spot_x, spot_y = _beside(
-            kind, x, y, x + column - (width + 1) / 2, y + row - (height + 1) / 2
-        )
-        apart = length(spot_x - worker.x, spot_y - worker.y)
-        if apart < nearest and is_open(game, spot_x, spot_y):
-            nearest, best_x, best_y = apart, spot_x, spot_y
+    for row in range(height + 2):
+        for column in range(width + 2):
+            cell_x, cell_y = x + column - (width + 1) / 2, y + row - (height + 1) / 2
+            # A spot lies within a cell of its cell's centre, so most can be ruled out cheaply.
+            if (cell_x - worker.x) ** 2 + (cell_y - worker.y) ** 2 > (nearest + 1) ** 2:
+                continue
+            spot_x, spot_y = _beside(kind, x, y, cell_x, cell_y)
+            if is_open(game, spot_x, spot_y):
+                apart = length(spot_x - worker.x, spot_y - worker.y)
+                if apart < nearest:
+                    nearest, best_x, best_y = apart, spot_x, spot_y
     return best_x, best_y
 
 

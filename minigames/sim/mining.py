@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minigames.compiled import helper
+from minigames.compiled import helper, inlined_helper
 from minigames.records import Record
 from minigames.sim.ground import block_footprints, doorstep
 from minigames.sim.ledger import earn
@@ -19,7 +19,7 @@ _TURN_LOOPS = 2  # Lost in turning round, at either end.
 _SEARCH_RADIUS = 10
 
 
-@helper
+@inlined_helper
 def reach(game: Record, worker: Record, kind: int, x: float, y: float) -> bool:
     """Walks a loop toward a footprint, and says whether the worker is there."""
     spot_x, spot_y = doorstep(game, worker, kind, x + 0.0, y + 0.0)
@@ -107,7 +107,7 @@ def _deliver(game: Record, worker: Record) -> None:
         finish_order(worker)
 
 
-@helper
+@inlined_helper
 def gather(game: Record, units: np.ndarray, worker: Record) -> None:
     order = worker.orders[0]
     source, base = units[slot_of(order.target)], units[slot_of(worker.base)]

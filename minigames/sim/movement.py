@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from minigames.compiled import helper
+from minigames.compiled import helper, inlined_helper
 from minigames.records import Record
 from minigames.sim.state import place
 from minigames.sim.stats import speed_of
@@ -18,7 +18,7 @@ _TOLERATED_OVERLAP = 0.02  # Lets a crowd come to rest.
 _MAX_PUSH = 0.2  # In one loop.
 
 
-@helper
+@inlined_helper
 def walk(game: Record, unit: Record, x: float, y: float) -> bool:
     """Takes one loop's stride toward a point, and says whether the unit has arrived."""
     unit.goal_x, unit.goal_y = x, y
@@ -84,7 +84,7 @@ def _part(game: Record, unit: Record, other: Record, overlap: float) -> None:
         other.bumped = True
 
 
-@helper
+@inlined_helper
 def separate(game: Record, units: np.ndarray) -> None:
     """Pushes overlapping units apart. Only a unit that has moved can have met another."""
     for i in range(game.mobile_count):

@@ -1,13 +1,16 @@
 """Getting round buildings: a walker whose line is blocked heads for a waypoint instead."""
 
+import math
+
 import numpy as np
 
-from minigames.compiled import allocating_helper, helper
+from minigames.compiled import allocating_helper, helper, inlined_helper
 from minigames.records import Record
 from minigames.sim.ground import is_open
 from minigames.sim.state import has_cell
 from minigames.spec.geometry import MAP_SIZE, clamp, length
 
+_ROW_BITS = MAP_SIZE.bit_length() - 1
 _SAMPLE_SPACING = 0.2
 _GOAL_DRIFT = 0.5  # A goal that moves further than this is planned for again.
 
@@ -28,12 +31,24 @@ def _centre(cell: int) -> tuple[float, float]:
 
 
 @allocating_helper
+def _open_cells(game: Record) -> np.ndarray:
+    """A grid of bits, for the cells whose centres are in the playable area and not blocked."""
+    inside = (1 << int(game.right + 0.5)) - (1 << math.ceil(game.left - 0.5))
+    cells = np.zeros(MAP_SIZE, np.int64)
+    for row in range(math.ceil(game.bottom - 0.5), int(game.top + 0.5)):
+        cells[row] = inside & ~game.blocked[row]
+    return cells
+
+
+@allocating_helper
 def _plan_detour(game: Record, unit: Record) -> None:
     """Searches the cells breadth first, for the goal or the nearest that can be reached."""
-    came_from = np.zeros(MAP_SIZE * MAP_SIZE, np.int16)
+    came_from = np.empty(MAP_SIZE * MAP_SIZE, np.int16)
     frontier = np.empty(MAP_SIZE * MAP_SIZE, np.int16)
+    unseen = _open_cells(game)
     start = best = frontier[0] = int(unit.y) * MAP_SIZE + int(unit.x)
     came_from[start], done, count, nearest = start, 0, 1, np.inf
+    unseen[start // MAP_SIZE] &= ~(1 << start % MAP_SIZE)
     while done < count and nearest > 0.5:
         cell = int(frontier[done])
         done += 1
@@ -41,11 +56,13 @@ def _plan_detour(game: Record, unit: Record) -> None:
         apart = max(abs(x - unit.goal_x), abs(y - unit.goal_y))
         if apart < nearest:
             nearest, best = apart, cell
-        for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)):
-            neighbour = cell + dy * MAP_SIZE + dx
-            if not came_from[neighbour] and is_open(game, x + dx, y + dy):
-                came_from[neighbour], frontier[count] = cell, neighbour
-                count += 1
+        for neighbour in (cell + 1, cell - 1, cell + MAP_SIZE, cell - MAP_SIZE):
+            # With no branch to mispredict: a cell that is not new is written over by the next.
+            row, column = neighbour >> _ROW_BITS, neighbour & MAP_SIZE - 1
+            is_new = unseen[row] >> column & 1
+            unseen[row] ^= is_new << column
+            came_from[neighbour * is_new], frontier[count] = cell, neighbour
+            count += is_new
     unit.stuck = best == start
     while came_from[best] != start and not _is_clear(game, unit, *_centre(best)):
         best = came_from[best]
@@ -70,7 +87,7 @@ def _step_off(game: Record, unit: Record) -> None:
     unit.x, unit.y, unit.planned_x = best_x, best_y, 0
 
 
-@helper
+@inlined_helper
 def steer(game: Record, unit: Record) -> None:
     if has_cell(game.blocked, unit.x, unit.y):
         _step_off(game, unit)

@@ -2,14 +2,14 @@
 
 import math
 
-from minigames.compiled import helper
+from minigames.compiled import helper, inlined_helper
 from minigames.records import Record
 from minigames.sim.state import has_cell
 from minigames.spec.geometry import to_screen
 from minigames.units import NONE, OWN, STATS
 
 
-@helper
+@inlined_helper
 def is_visible(game: Record, unit: Record) -> bool:
     if unit.kind == NONE or unit.hidden:
         return False
@@ -23,7 +23,7 @@ def is_visible(game: Record, unit: Record) -> bool:
     return False
 
 
-@helper
+@inlined_helper
 def is_on_screen(view: Record, unit: Record) -> bool:
     radius, half_width = STATS[unit.kind].radius, view.width / 2
     half_height = half_width * view.rows / view.columns

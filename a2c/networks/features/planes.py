@@ -98,8 +98,12 @@ def plane_features(spec: Map, interface: Interface, observation: Tensors) -> Ten
         screen["unit_density"] / 2,
         _halo(selected),
         _halo(unselected),
-        *([screen["active"]] if "active" in screen else []),
     ]
+    if interface.name == "pysc2":
+        on_screen.append(screen["active"])
+        if any(UNIT_TYPES[kind].alliance == ENEMY for kind in spec.kinds):
+            wounds = 1 - screen["unit_hit_points_ratio"] / 255
+            on_screen.append(4 * wounds * tf.cast(screen["player_relative"] == ENEMY, tf.float32))
     on_minimap = [1 - minimap["visibility_map"] / 2, minimap["selected"], 1 - minimap["camera"]]
     return {
         "screen": _stack(

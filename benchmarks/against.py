@@ -1,0 +1,147 @@
+"""This checkout beside another, such as an earlier release, through what both offer to users.
+
+The window needs a display: run it under xvfb-run on a machine with none.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from benchmarks.tables import ROOT, header, row
+
+# Each program prints one or more figures. `began` is when its process did.
+_PRELUDE = """
+import os, sys, time, psutil
+began = psutil.Process().create_time()
+def done(*figures):
+    print(*figures, flush=True)
+    os._exit(0)
+"""
+_FIRST_UPDATE = """
+import a2c
+a2c.train(a2c.Settings(), callback=lambda p: p.updates and done(time.time() - began))
+"""
+_FIRST_FRAME = """
+import enjoy
+os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+import pygame
+pygame.display.flip = lambda: done(time.time() - began)
+enjoy.command([])
+"""
+_SIMULATOR = """
+import gymnasium, numpy as np
+env = gymnasium.make_vec("minigames:sc2/{0}-v0", num_envs=128)
+observation, rng, spent = env.reset(seed=0)[0], np.random.default_rng(0), []
+for _ in range({1} + 1):
+    mask = observation["available"]
+    bases = (rng.random(mask.shape) * mask).argmax(1)
+    actions = np.column_stack([bases, rng.integers(1024, size=(128, 2))])
+    before = time.perf_counter()
+    observation = env.step(actions)[0]
+    spent.append(time.perf_counter() - before)
+done(128 * {1} / sum(spent[1:]))
+"""
+# From an update at which the script has handed over: steps/s, the idle share of the cores, and
+# this process's milliseconds of CPU for each update.
+_TRAINING = """
+import a2c
+marks = []
+def report(p):
+    if p.updates >= 5:
+        marks.append((time.perf_counter(), time.process_time(), p.steps, p.updates))
+        wall, cpu, steps, updates = (last - first for first, last in zip(marks[0], marks[-1]))
+        if wall > 8:
+            idle = 1 - cpu / wall / len(os.sched_getaffinity(0))
+            print(steps / wall, 100 * idle, 1000 * cpu / updates)
+            return True
+if __name__ == "__main__":
+    a2c.train(a2c.Settings(timesteps=1e9, {0}), callback=report, {1})
+"""
+_TO_SCORES = """
+import a2c
+times = {{}}
+def report(p):
+    for mark in (177, 190):
+        if (p.score or 0) >= mark:
+            times.setdefault(mark, time.time() - began)
+    if len(times) == 2:
+        done(times[177], times[190])
+a2c.train(a2c.Settings(seed={0}), callback=report)
+done(times.get(177, "inf"), "inf")
+"""
+_ALONE = "num_scripts=0, num_agents=128"
+
+# Programs, each with the runs that its median is over, and the names of its figures.
+MEASURES: dict[str, list[tuple[str, int, list[Any]]]] = {
+    "start": [(_FIRST_UPDATE, 3, ["First update, s"]), (_FIRST_FRAME, 3, ["First frame, s"])],
+    "simulator": [
+        (_SIMULATOR.format(name, steps), 3, [f"{name}, steps/s"])
+        for name, steps in (
+            ("FindAndDefeatZerglings", 720),
+            ("CollectMineralsAndGas", 840),
+            ("BuildMarines", 1800),
+        )
+    ],
+    "training": [
+        (_TRAINING.format(f"{_ALONE}, policy='units'", ""), 1, ["`units`, steps/s", "Idle, %"]),
+        (_TRAINING.format(_ALONE, ""), 1, ["The default network, steps/s", "Idle, %"]),
+        (_TRAINING.format("policy='fullyconv'", ""), 1, ["`fullyconv`, steps/s", "Idle, %"]),
+    ],
+    "ray": [
+        (
+            _TRAINING.format(
+                "num_scripts=0, num_agents=512, policy='units', optimiser='adam'", "ray_workers=16"
+            ),
+            1,
+            ["16 Ray workers, steps/s", None, "The trainer's CPU for an update, ms"],
+        )
+    ],
+    "scores": [
+        (_TO_SCORES.format(seed), 1, [f"Seed {seed} passes {mark}, s" for mark in (177, 190)])
+        for seed in range(3)
+    ],
+}
+
+
+def _figures(checkout: Path, program: str) -> list[float]:
+    if "optimiser" not in (checkout / "docs" / "training.md").read_text("utf-8"):
+        program = program.replace(", optimiser='adam'", "")  # It has no other.
+    with tempfile.TemporaryDirectory() as scratch:
+        done = subprocess.run(
+            [sys.executable, "-c", _PRELUDE + program],
+            cwd=scratch,
+            env=os.environ | {"PYTHONPATH": str(checkout.resolve())},
+            capture_output=True,
+            text=True,
+        )
+    if done.returncode:
+        raise SystemExit(done.stderr[-2000:])
+    return [float(word) for word in done.stdout.splitlines()[-1].split()]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("other", type=Path, help="the other checkout")
+    parser.add_argument("measures", nargs="*", default=list(MEASURES), help=", ".join(MEASURES))
+    flags = parser.parse_args()
+    header("Measure", "The other", "This", "Ratio")
+    for program, repeats, names in (one for name in flags.measures for one in MEASURES[name]):
+        runs = [[_figures(c, program) for c in (flags.other, ROOT)] for _ in range(repeats)]
+        for place, name in enumerate(names):
+            if name:
+                theirs, ours = (
+                    statistics.median(run[side][place] for run in runs) for side in (0, 1)
+                )
+                shown = (
+                    f"{value:,.0f}" if value > 99 else f"{value:.1f}" for value in (theirs, ours)
+                )
+                row(name, *shown, f"{ours / theirs:.2f}")
+
+
+if __name__ == "__main__":
+    main()
