@@ -54,7 +54,8 @@ log = logging.getLogger("sc2-a2c")
 
 def _listed(text: str) -> list[str]:
     """A comma may also be part of a path."""
-    whole = Path(text.rpartition(":")[0] if ".py:" in text else text)
+    file, _, name = text.rpartition(":")
+    whole = file if name.isidentifier() and file.endswith(".py") else text
     return [text] if os.path.exists(whole) else [n.strip() for n in text.split(",") if n.strip()]
 
 

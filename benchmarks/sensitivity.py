@@ -32,14 +32,14 @@ NUMBERS: dict[str, tuple[tuple[str, ...], dict[str, dict[str, float]]]] = {
     "enemy_scan_range": (_COMBAT, _scaled("enemy_scan_range")),
     "target_slack": (_FIGHTS, {"0": {"target_slack": 0}, "3": {"target_slack": 3}}),
 }
-# Enough for a standard error of about 2% of the score, or less.
-EPISODES = dict.fromkeys(_FIGHTS, 1000) | dict.fromkeys(
-    ("CollectMineralsAndGas", "BuildMarines"), 32
+# Enough for a standard error of about 3% of the score, or less.
+EPISODES = dict.fromkeys(_FIGHTS, 256) | dict.fromkeys(
+    ("CollectMineralsAndGas", "BuildMarines"), 8
 )
 
 
 def _means(name: str, physics: dict[str, float]) -> list[float]:
-    episodes = EPISODES.get(name, 200)
+    episodes = EPISODES.get(name, 64)
     return [play(name, agent, episodes, 8, **physics).mean for agent in ("script", "trained")]
 
 

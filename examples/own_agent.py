@@ -8,14 +8,12 @@ import a2c
 
 
 class Nearest:
-    """A plain class, made once for each game. An idle marine goes to the shard nearest it."""
+    """A plain class, made once for each game. Each marine goes to the shard nearest it."""
 
     def act(self, observation):
-        for number, marine in enumerate(observation.marines):
-            if marine.orders == 0:
-                shard = observation.nearest("shard", marine)
-                return observation.action(f"marine {number} moves", shard)
-        return observation.action("no-op")
+        number = 1 if observation.last_order.base == 0 else 0  # The marines take turns.
+        shard = observation.nearest("shard", observation.marines[number])
+        return observation.action(f"marine {number} moves", shard)
 
 
 class FirstShard:

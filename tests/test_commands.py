@@ -157,7 +157,7 @@ def test_several_maps_train_in_turn_and_resume_where_they_stopped(tmp_path, monk
         ("--map CollectMineralShard", "Did you mean CollectMineralShards"),
         ("--map MoveToBeacon,Mars", "Unknown map 'Mars'"),
         ("--timesteps 0", "--timesteps must be a whole number from 1"),
-        ("--timesteps 1,5", "--timesteps must be"),
+        ("--timesteps 1,5e6", "could be one number"),
         ("--nsteps 2.5", "--nsteps must be a whole number"),
         ("--lr nan", "--lr must be a number"),
         ("--num_agents -1", "--num_agents must be"),

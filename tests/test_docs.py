@@ -56,10 +56,10 @@ def parse_node(match):
 
 
 def play(match):
-    """Lines for the real game, a person or a run that is not there are only parsed."""
+    """Lines for the real game, a person, absent runs or a long recording are only parsed."""
     arguments = shlex.split(match["flags"])
     parse("enjoy", arguments)
-    if not re.search(r"--backend[ =]sc2|\.SC2Replay|human|runs/[A-W]", match["flags"]):
+    if not re.search(r"--backend[ =]sc2|\.SC2Replay|human|runs/[A-W]|--record", match["flags"]):
         assert enjoy.command(arguments) == 0
 
 

@@ -34,6 +34,7 @@ def random_play(env, steps):
 
 
 @pytest.mark.parametrize("name", MAPS)
+@pytest.mark.filterwarnings("ignore:There is no display")
 def test_registered_environments_pass_check_env(name):
     check_env(gymnasium.make(f"sc2/{name}-v0", layers=name == "DefeatRoaches").unwrapped)
 

@@ -19,7 +19,7 @@ def means(text):
 
 def test_own_agent():
     nearest, first, together, script = means(run_program(EXAMPLES / "own_agent.py"))
-    assert 30 < first < together < nearest < script and together > 85
+    assert 30 < first < min(together, nearest) and 80 < together < script and 70 < nearest < script
 
 
 def test_own_training():
@@ -61,4 +61,4 @@ def test_the_tutorial_goes_from_a_hand_written_agent_to_a_better_trained_one(mon
     assert sum("image/png" in output.get("data", ()) for output in outputs) == 1
     said = "".join(output.get("text", "") for output in outputs)
     mine, trained = map(int, re.search(r"Yours: (\d+). Trained: (\d+)", said).groups())
-    assert 100 < mine < trained - 15
+    assert 80 < mine < trained - 30

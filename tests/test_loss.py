@@ -149,7 +149,7 @@ def test_adam_is_keras_adam():
     optimiser, theirs = Optimiser({"a/kernel": (2, 2), "a/bias": (2,)}, False), keras.Variable(ours)
     reference = keras.optimizers.Adam(0.1, beta_2=0.99)
     for gradient in rng.normal(size=(20, 6)).astype(np.float32):
-        ours -= 0.1 * optimiser.direction(gradient)
+        ours -= 0.1 * optimiser.direction(gradient.copy())
         reference.apply([tf.constant(gradient)], [theirs])
     np.testing.assert_allclose(ours, theirs.numpy(), atol=1e-4)
 

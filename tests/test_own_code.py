@@ -233,6 +233,7 @@ def test_observations_and_actions_by_name():
     assert observation.action("army attacks", roach) == (0, 32 * roach.y + roach.x, 0)
     assert observation.action("box", (1.9, 2), (99, -1)) == (4, 65, 31)
     assert observation.nearest("zergling", roach) is None and observation.player.army == 9
+    assert observation.last_order.base == -1
     for name, cause in (
         ("attacks", "army attacks xy0; selection attacks"),
         ("box", "takes 2 place"),

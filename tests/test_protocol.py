@@ -53,7 +53,7 @@ def test_a_seed_repeats_its_episodes_and_their_shuffles_and_a_restart_brings_a_n
         game, found = Client("CollectMineralShards", seed), []
         for _ in range(2):
             found += [tuple(unit.pos.x for unit in game.observe().observation.raw_data.units)]
-            found += [tuple(unit.pos.x for unit in game.observe().observation.raw_data.units)]
+            found += [tuple(unit.pos.x for unit in game.step(1).observation.raw_data.units)]
             game.ask(restart_game={})
         return found
 

@@ -185,7 +185,7 @@ def test_a_script_is_chosen_by_name():
     observation, _ = MinigameVectorEnv(spec.name, 4).reset(seed=0)
     named = ScriptedPlayer(spec, 4, 8, script="roaches").act(observation)
     assert np.array_equal(named, ScriptedPlayer(spec, 4, 8).act(observation))
-    with pytest.raises(UserError, match=r"no script 'beacon'\. It has: roaches"):
+    with pytest.raises(UserError, match=r"no script 'beacon'\. It has roaches"):
         ScriptedPlayer(spec, 4, 8, script="beacon")
 
 

@@ -211,7 +211,7 @@ def test_physics_survive_a_file_and_an_editor_on_windows(tmp_path):
     ("content", "cause"),
     [
         (None, "neither a game version"),
-        (b"\xff\xfe", "not a UTF-8 TOML"),
+        (b"\xff\x00\x01", "not a TOML"),
         (b"shard_reach = 2", "needs format_version"),
         (b"format_version = 2", "Upgrade"),
         (b"format_version = 1\nshard_rech = 2", "Did you mean shard_reach"),

@@ -226,6 +226,7 @@ CHANGES = dict(
 PPO_CHANGES = dict(epochs=2, minibatches=2, clip=0.001)
 # The clock is above, the real game in test_real_game.py, and threads in test_runner.py.
 TESTED_ELSEWHERE = {
+    *("variation", "interface", "screen", "minimap", "script", "demonstrations", "wrapper"),
     "minutes",
     "backend",
     "max_restarts",

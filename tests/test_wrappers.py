@@ -107,7 +107,7 @@ def test_record_video_records(options):
 
 
 def test_human_rendering_opens_a_window_or_says_that_it_cannot(request):
-    with pytest.raises(UserError, match="no display"):
+    with pytest.warns(UserWarning, match="no display"):
         gymnasium.make(BEACON, render_mode="human").reset()
     request.getfixturevalue("screen")
     code = (

@@ -1,12 +1,12 @@
 """Draws games that are still being played, for Gymnasium's render() and for a person."""
 
+import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pygame
 
 from common.evaluation.recorder import Recorder
-from minigames.errors import UserError
 from viewer import paint, panels
 from viewer.board import Board, Overlays
 from viewer.moment import Moment, moment_at
@@ -56,8 +56,10 @@ class LiveView:
 
     def __init__(self, env: "MinigameVectorEnv") -> None:
         self._in_window, self._rate = env.render_mode == "human", env.metadata["render_fps"]
-        if self._in_window and not has_display():
-            raise UserError('There is no display for render_mode="human". Use "rgb_array".')
+        self._unseen = self._in_window and not has_display()
+        if self._unseen:  # Not an error, since Gymnasium's check_env tries every mode.
+            warnings.warn('There is no display for render_mode="human".', stacklevel=2)
+            return
         count = 1 if self._in_window else env.num_envs
         self._games = [LiveGame(env, game, "agent") for game in range(count)]
         self._surface = pygame.display.set_mode(_SIZE) if self._in_window else pygame.Surface(_SIZE)
@@ -66,6 +68,8 @@ class LiveView:
         self._clock = pygame.time.Clock()
 
     def render(self) -> tuple[np.ndarray, ...] | None:
+        if self._unseen:
+            return None
         pictures = []
         for game in self._games:
             game.update()

@@ -11,24 +11,24 @@ from minigames.spec.arguments import ARGUMENTS, POINTS, action_sizes
 _PLACE_OF_FUNCTION = np.zeros(len(fn.BIT), np.int32)
 _PLACE_OF_FUNCTION[list(fn.ALL)] = range(len(fn.ALL))
 _FEW = 10  # Arguments with no more values than this share one padded tensor.
+# Where these two biases start. A random order is soon undone by the next, or waits in a queue, and
+# then there is little to learn from it.
+_NO_OP_LOGIT, _QUEUED_LOGIT = 4.0, -3.0
 
 
 class CallHeads:
     """Linear layers on a vector [B, n].
 
-    `no_op_logit` and `queued_logit` are added to those of waiting, and of queueing an order. With a
-    `slot_rank`, the two arguments of 500 values, which are seldom read, share a bottleneck.
+    With a `slot_rank`, the two arguments of 500 values, which are seldom read, share a bottleneck.
     """
 
-    def __init__(
-        self, network: Network, no_op_logit: float = 0, queued_logit: float = 0, slot_rank: int = 0
-    ) -> None:
+    def __init__(self, network: Network, slot_rank: int = 0) -> None:
         sizes = dict(zip(ARGUMENTS, action_sizes(network.interface)[1:], strict=True))
         self._few = {n: size for n, size in sizes.items() if n not in POINTS and size <= _FEW}
         self._many = {n: size for n, size in sizes.items() if n not in POINTS and size > _FEW}
-        self._waiting = no_op_logit * (np.array(fn.ALL) == fn.NO_OP).astype(np.float32)
+        self._waiting = _NO_OP_LOGIT * (np.array(fn.ALL) == fn.NO_OP).astype(np.float32)
         self._offsets = np.zeros((len(self._few), _FEW), np.float32)
-        self._offsets[list(self._few).index("queued"), fn.QUEUED] = queued_logit
+        self._offsets[list(self._few).index("queued"), fn.QUEUED] = _QUEUED_LOGIT
         self._function = network.dense("function", len(fn.ALL), scale=0.01)
         self._options = network.dense("options", _FEW * len(self._few), scale=0.01)
         self._narrow = network.dense("narrow", slot_rank) if slot_rank else lambda vector: vector

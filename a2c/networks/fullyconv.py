@@ -19,10 +19,9 @@ _OUTSIDE_LOGITS = {"screen": -8.0, "minimap": 0.0}
 # pysc2's, the screen gives `screen` for a command, `screen2`, and `screen` for a selection.
 _POINTS = {"table": {"screen": 2, "minimap": 2}, "pysc2": {"screen": 3, "minimap": 1}}
 _HIDDEN = {"table": 256, "pysc2": 96}
-# In the pysc2 interface, a random order is soon undone by the next, or waits in a queue, so there
-# is little to learn from. The policy therefore starts out inclined to wait, not to queue, and to
-# aim at enemies. It also has a short, strong path from its inputs to its clicks.
-_NO_OP_LOGIT, _QUEUED_LOGIT, _ENEMY_LOGIT = 4.0, -3.0, 4.0
+# In the pysc2 interface, the policy starts out inclined to aim at enemies. It also has a short,
+# strong path from its inputs to its clicks, which learns long before the convolutions do.
+_ENEMY_LOGIT = 4.0
 _DIRECT_GAIN, _LINES_GAIN = 15.0, 0.1
 
 
@@ -51,7 +50,7 @@ class FullyConv(Network):
         if self.interface.name == "table":
             self.base = self.dense("base", len(self.map.rows), scale=0.01)
         else:
-            self.calls = CallHeads(self, _NO_OP_LOGIT, _QUEUED_LOGIT, slot_rank=8)
+            self.calls = CallHeads(self, slot_rank=8)
             self.direct = self.dense("direct", points["screen"], scale=1e-4)
         self.value = self.dense("value", 1, scale=0.01)
 

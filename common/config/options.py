@@ -69,7 +69,8 @@ class Option:
             return self.parse(name, text)
         grouped = re.fullmatch(r"\d{1,3}(,\d{3})+", text.strip()) and "steps" in name
         is_count = grouped and float("".join(items)) <= self.high
-        if is_count or any(re.match(r"0\d", item) for item in items):
+        has_decimal_comma = "timesteps" in name and re.fullmatch(r"\d\d?,\d+(e\d+)?", text.strip())
+        if is_count or has_decimal_comma or any(re.match(r"0\d", item) for item in items):
             raise UserError(
                 f"{name} {text} could be one number or a sweep. Write one number with no comma,"
                 " or a sweep as 1e3,2e3."

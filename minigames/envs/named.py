@@ -4,13 +4,14 @@ import difflib
 import functools
 import math
 import re
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from minigames import records
 from minigames.errors import UserError
-from minigames.records import Observation, rows_of
+from minigames.records import Observation, names_of, rows_of
 from minigames.spec import functions as fn
 from minigames.spec.action_tables import XY0, XY1
 from minigames.spec.arguments import ARGUMENTS, POINTS, SIGNATURES
@@ -25,7 +26,6 @@ _KINDS: dict[str, tuple[int, ...]] = {
     "own": tuple(np.flatnonzero(STATS["alliance"] == OWN).tolist()),
     "enemy": tuple(np.flatnonzero(STATS["alliance"] == ENEMY).tolist()),
 }
-_PYSC2_PLAYER = records.record(**dict.fromkeys(PYSC2_PLAYER, "i4"))
 _FUNCTIONS = {name: function for function, name in fn.NAMES.items()}
 
 
@@ -62,6 +62,11 @@ def _records(table: np.ndarray, columns: np.dtype) -> Any:
     return rows_of(np.ascontiguousarray(table), columns).view(np.recarray)
 
 
+def _numbers(row: np.ndarray, names: tuple[str, ...]) -> SimpleNamespace:
+    """Not a record, on which NumPy's own `base` would hide that column."""
+    return SimpleNamespace(**dict(zip(names, row.tolist(), strict=True)))
+
+
 class NamedObservation(dict[str, np.ndarray]):
     """The usual dictionary of arrays, with more. A place is (x, y), or anything with those two."""
 
@@ -83,8 +88,8 @@ class NamedObservation(dict[str, np.ndarray]):
 
     @property
     def player(self) -> Any:
-        columns = records.PLAYER if self.interface.name == "table" else _PYSC2_PLAYER
-        return _records(self["player"][None], columns)[0]
+        in_table = self.interface.name == "table"
+        return _numbers(self["player"], names_of(records.PLAYER) if in_table else PYSC2_PLAYER)
 
     @property
     def marines(self) -> Any:
@@ -95,7 +100,7 @@ class NamedObservation(dict[str, np.ndarray]):
 
     @property
     def last_order(self) -> Any:
-        return _records(self["last_order"][None], records.LAST_ORDER)[0]
+        return _numbers(self["last_order"], names_of(records.LAST_ORDER))
 
     def find(self, kind: str) -> Any:
         """The units of a kind, such as "shard" or "roach", or of a side: "own" or "enemy"."""
