@@ -122,6 +122,8 @@ def _named(agent: Any) -> Any:
         return agent.lower()
     if os.path.isdir(agent) or agent.endswith(".npz"):
         return Path(agent)
+    if agent.endswith(".py"):
+        raise UserError(f"Say which class of that file is the agent, as in {agent}:Name.")
     raise UserError(f"An agent is one of {', '.join(AGENTS)} or FILE.py:Name, not {agent!r}.")
 
 

@@ -33,9 +33,7 @@ NUMBERS: dict[str, tuple[tuple[str, ...], dict[str, dict[str, float]]]] = {
     "target_slack": (_FIGHTS, {"0": {"target_slack": 0}, "3": {"target_slack": 3}}),
 }
 # Enough for a standard error of about 3% of the score, or less.
-EPISODES = dict.fromkeys(_FIGHTS, 256) | dict.fromkeys(
-    ("CollectMineralsAndGas", "BuildMarines"), 8
-)
+EPISODES = dict.fromkeys(_FIGHTS, 256) | dict.fromkeys(("CollectMineralsAndGas", "BuildMarines"), 8)
 
 
 def _means(name: str, physics: dict[str, float]) -> list[float]:

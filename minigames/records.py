@@ -45,6 +45,19 @@ def plain(records: np.ndarray) -> np.ndarray:
 # One pysc2 function call. `mode` is its first argument; `index` a control group or panel slot.
 CALL = _columns("i4", "function mode index x y x2 y2")
 
+
+class Call(NamedTuple):
+    """A CALL in Python, whose fields default to 0. `place` is its `index`."""
+
+    function: int
+    mode: int = 0
+    place: int = 0
+    x: int = 0
+    y: int = 0
+    x2: int = 0
+    y2: int = 0
+
+
 # One of pysc2's `feature_units`. `kind` stands for the type id; 0 marks an unused row.
 SEEN = _columns("i2", "kind x y health selected cooldown orders progress harvesters task")
 NO_TASK, GATHERING, BUILDING = range(3)  # `task`: what its first order is.

@@ -56,6 +56,7 @@ def test_a_file_as_people_type_and_save_it_is_the_clean_one(encoding):
         ("DefeatRoaches", "roaches = [0, 3]", "needs an enemy"),
         ("DefeatRoaches", "format_version = 9", "Upgrade"),
         ("DefeatRoaches", "marines 3", "not a TOML"),
+        (None, "base = DefeatRoaches", "straight quotes"),
     ],
 )
 def test_a_bad_file_is_refused_by_its_cause(base, text, cause):

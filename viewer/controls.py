@@ -2,11 +2,11 @@
 
 import collections
 import math
-from typing import NamedTuple
 
 import numpy as np
 import pygame
 
+from minigames.records import Call
 from minigames.sc2.server.abilities import ABILITIES
 from minigames.spec import functions as fn
 from minigames.spec.geometry import CAMERA_WIDTH, MAP_SIZE
@@ -26,16 +26,6 @@ _ALTERNATIVES = {
     fn.STOP: (fn.STOP, fn.TRAIN_SCV),
     fn.SMART_SCREEN: (fn.SMART_SCREEN, fn.GATHER, fn.RALLY_SCREEN),
 }
-
-
-class Call(NamedTuple):
-    function: int
-    mode: int = 0
-    place: int = 0
-    x: int = 0
-    y: int = 0
-    x2: int = 0
-    y2: int = 0
 
 
 class Controls:

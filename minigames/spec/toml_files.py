@@ -21,4 +21,5 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
     try:
         return tomllib.loads(data.decode(json.detect_encoding(data), errors="replace"))
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not a TOML {kind} file: {error}.") from error
+        hint = ' Words need "straight quotes".' * str(error).startswith("Invalid value")
+        raise UserError(f"{path} is not a TOML {kind} file: {error}.{hint}") from error

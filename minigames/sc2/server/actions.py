@@ -1,12 +1,12 @@
 """Carries the protocol's actions out in the simulator, and answers each with an ActionResult."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from s2clientprotocol import error_pb2 as results
 
-from minigames.records import CALL
+from minigames.records import CALL, Call
 from minigames.sc2.server.abilities import FUNCTION_OF
 from minigames.sc2.server.coordinates import TAG_BASE
 from minigames.sc2.server.errors import RESULT_OF, Refused
@@ -19,19 +19,7 @@ from minigames.units import OWN, STATS
 _CONTROL_GROUPS = 10
 
 
-class _Call(NamedTuple):
-    """A CALL, whose fields default to 0."""
-
-    function: int
-    mode: int = 0
-    place: int = 0
-    x: int = 0
-    y: int = 0
-    x2: int = 0
-    y2: int = 0
-
-
-def _make_call(match: Match, call: _Call) -> None:
+def _make_call(match: Match, call: Call) -> None:
     apply_calls(match.sim.games, match.sim.units, np.array([tuple(call)], CALL))
     if match.game.refusal:
         raise Refused(RESULT_OF[match.game.refusal])
@@ -56,7 +44,7 @@ def _function(ability: int, aimed: bool) -> int:
     return FUNCTION_OF[ability]
 
 
-def _spatial_command(match: Match, command: Any) -> _Call:
+def _spatial_command(match: Match, command: Any) -> Call:
     target = command.WhichOneof("target")
     function, x, y = _function(command.ability_id, target is not None), 0, 0
     if target == "target_screen_coord":
@@ -66,7 +54,7 @@ def _spatial_command(match: Match, command: Any) -> _Call:
         if function not in fn.MINIMAP_COMMANDS:
             raise Refused(results.NotSupported)
         x, y = _minimap_pixel(match, command.target_minimap_coord)
-    return _Call(function, command.queue_command, x=x, y=y)
+    return Call(function, command.queue_command, x=x, y=y)
 
 
 def _spatial_action(match: Match, action: Any) -> None:
@@ -75,36 +63,36 @@ def _spatial_action(match: Match, action: Any) -> None:
         raise Refused(results.NotSupported)
     if kind == "camera_move":
         x, y = _minimap_pixel(match, action.camera_move.center_minimap)
-        _make_call(match, _Call(fn.MOVE_CAMERA, x=x, y=y))
+        _make_call(match, Call(fn.MOVE_CAMERA, x=x, y=y))
     elif kind == "unit_selection_point":
         click = action.unit_selection_point
         x, y = _pixel(click.selection_screen_coord, match.options.feature_layer.resolution)
-        _make_call(match, _Call(fn.SELECT_POINT, click.type - 1, x=x, y=y))
+        _make_call(match, Call(fn.SELECT_POINT, click.type - 1, x=x, y=y))
     elif kind == "unit_selection_rect":
         boxes = action.unit_selection_rect.selection_screen_coord
         if not boxes:
             raise Refused(results.Error)
         for place, box in enumerate(boxes):
             mode = fn.ADD if place or action.unit_selection_rect.selection_add else fn.REPLACE
-            call = _Call(fn.SELECT_RECT, mode, x=box.p0.x, y=box.p0.y, x2=box.p1.x, y2=box.p1.y)
+            call = Call(fn.SELECT_RECT, mode, x=box.p0.x, y=box.p0.y, x2=box.p1.x, y2=box.p1.y)
             _make_call(match, call)
     else:
         _make_call(match, _spatial_command(match, action.unit_command))
 
 
-def _interface_call(action: Any) -> _Call:
+def _interface_call(action: Any) -> Call:
     kind = action.WhichOneof("action")
     if kind == "select_army":
-        return _Call(fn.SELECT_ARMY, action.select_army.selection_add)
+        return Call(fn.SELECT_ARMY, action.select_army.selection_add)
     if kind == "select_idle_worker":
-        return _Call(fn.SELECT_IDLE_WORKER, action.select_idle_worker.type - 1)
+        return Call(fn.SELECT_IDLE_WORKER, action.select_idle_worker.type - 1)
     group, panel, queue = action.control_group, action.multi_panel, action.production_panel
     if kind == "control_group" and group.control_group_index < _CONTROL_GROUPS:
-        return _Call(fn.CONTROL_GROUP, group.action - 1, group.control_group_index)
+        return Call(fn.CONTROL_GROUP, group.action - 1, group.control_group_index)
     if kind == "multi_panel" and panel.unit_index >= 0:
-        return _Call(fn.SELECT_UNIT, panel.type - 1, panel.unit_index)
+        return Call(fn.SELECT_UNIT, panel.type - 1, panel.unit_index)
     if kind == "production_panel" and queue.unit_index >= 0:
-        return _Call(fn.CANCEL_QUEUED, place=queue.unit_index)
+        return Call(fn.CANCEL_QUEUED, place=queue.unit_index)
     raise Refused(results.NotSupported)
 
 
