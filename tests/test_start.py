@@ -73,7 +73,12 @@ def installed(module):
 def interrupt_before_pip_is_there():
     command = [sys.executable, "start.py", "train"]
     with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, start_new_session=True
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and its children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         wait_for(Path(".venv/bin/python").exists)
         os.killpg(process.pid, signal.SIGINT)
