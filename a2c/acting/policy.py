@@ -62,25 +62,24 @@ def describe(heads: Heads, base: tf.Tensor) -> Tensors:
     }
 
 
-def _compiled(network: Network, games: int, purpose: str) -> Callable[..., Any]:
-    """(observation, memory, uniforms) to the outputs for "sample" or "greedy".
+def _compiled(network: Network, games: int, greedy: bool) -> Callable[..., Any]:
+    """(observation, memory, uniforms) to a decision's parts, the next memory and a description.
 
-    For "describe", the last argument is the base action that was taken.
+    Only a single game is described. It is what the viewer plays, which then needs no other graph.
     """
 
     def step(observation: Tensors, memory: tf.Tensor, uniforms: tf.Tensor) -> Any:
         features, heads, memory = forward(network, observation, memory)
-        if purpose == "describe":
-            return describe(heads, tf.cast(uniforms[:, 0], tf.int32))
-        actions = choose(heads, None if purpose == "greedy" else uniforms)
+        actions = choose(heads, None if greedy else uniforms)
         of_script = heads.value if heads.script_value is None else heads.script_value
         values = tf.stack([heads.value, of_script], 1)
-        return [actions, heads.log_probs(actions), values, features, memory]
+        description = describe(heads, actions[:, 0]) if games == 1 else {}
+        return [actions, heads.log_probs(actions), values, features, memory, description]
 
+    purpose = "greedy" if greedy else "sample"
     if (games, purpose) not in network.compiled:
         memory = tf.TensorSpec([games, network.memory_size])
-        last = tf.TensorSpec([games, 1 if purpose == "describe" else uniforms_for(network)])
-        specs = (network.input_specs(games), memory, last)
+        specs = (network.input_specs(games), memory, tf.TensorSpec([games, uniforms_for(network)]))
         network.compiled[games, purpose] = network.compile(purpose, step, specs, network.use_xla)
     return network.compiled[games, purpose]
 
@@ -91,18 +90,18 @@ class Policy:
     def __init__(self, network: Network, games: int, greedy: bool = False) -> None:
         self.rngs = GameRngs(games)
         self.memory = np.zeros((games, network.memory_size), np.float32)
-        self._network, self._uniforms = network, uniforms_for(network)
+        self._network, self._greedy, self._uniforms = network, greedy, uniforms_for(network)
         self._names = tuple(network.input_specs(games))
-        self._step = _compiled(network, min(games, _BLOCK), "greedy" if greedy else "sample")
+        self._step = _compiled(network, min(games, _BLOCK), greedy)
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
         self.rngs.seed(which, seeds)
         self.memory[which] = 0
 
     def decide(self, observation: Observation) -> Decision:
-        inputs = self._inputs(observation), self.memory
-        decision, memory = self._run(*inputs, self.rngs.uniform(self._uniforms))
-        self.memory, self._last = memory.copy(), (*inputs, decision.actions[:, :1])
+        self._last = self._inputs(observation), self.memory, self.rngs.uniform(self._uniforms)
+        decision, memory, self._description = self._run(*self._last)
+        self.memory = memory.copy()
         return decision._replace(actions=decision.actions.copy())
 
     def act(self, observation: Observation) -> np.ndarray:
@@ -114,16 +113,19 @@ class Policy:
         return self._run(self._inputs(observation), self.memory, uniforms)[0].values
 
     def overlay(self, game: int) -> Arrays:
-        observation, memory, action = tf.nest.map_structure(lambda part: part[[game]], self._last)
-        outputs = _compiled(self._network, 1, "describe")(observation, memory, np.float32(action))
-        return {name: part[0] for name, part in outputs.items()}
+        description = self._description
+        if not description:  # The same random numbers choose the same action again.
+            inputs = tf.nest.map_structure(itemgetter([game]), self._last)
+            *_, description = _compiled(self._network, 1, self._greedy)(*inputs)
+        return {name: part[0] for name, part in description.items()}
 
     def _inputs(self, observation: Observation) -> Observation:
         return {name: observation[name] for name in self._names}
 
-    def _run(self, *inputs: Any) -> tuple[Decision, np.ndarray]:
-        *parts, memory = self._step(*inputs) if len(self.memory) <= _BLOCK else self._blocks(inputs)
-        return Decision(*parts), memory
+    def _run(self, *inputs: Any) -> tuple[Decision, np.ndarray, Arrays]:
+        outputs = self._step(*inputs) if len(self.memory) <= _BLOCK else self._blocks(inputs)
+        *parts, memory, description = outputs
+        return Decision(*parts), memory, description
 
     def _blocks(self, inputs: tuple[Any, ...]) -> list[Any]:
         games, outputs = len(self.memory), []

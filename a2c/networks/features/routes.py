@@ -16,12 +16,14 @@ from a2c.networks.features.tokens import (
     flag,
     near,
     pack,
+    sum_over_tokens,
 )
 from minigames.records import MARINE_ESTIMATE, PLAYER, SEEN
 from minigames.spec.maps import Map
 from minigames.units import SHARD
 
 _REACH = 2.2  # Pixels: a marine that passes this near a shard very likely picks it up.
+_CROWDING_SCALES = (1, 0.5, 0.5, 0.5, 0.125, 0.125, 1, 0.3, 0.3, 0.3, 0.3)
 
 
 class _Marine(NamedTuple):
@@ -55,25 +57,28 @@ def _marine(estimate: tf.Tensor, shards: Vector) -> _Marine:
 
 
 def _crowding(offsets: Vector, axes: Axes, waiting: tf.Tensor, mine: tf.Tensor) -> list[tf.Tensor]:
-    """For each shard, sums over the others (the first axis of [N, N, B]) in its own axes."""
-    apart = Vector(offsets.x[:, None], offsets.y[:, None]).minus(offsets)
-    along, across, squared = apart.dot(axes.along), apart.dot(axes.across), apart.dot(apart)
-    waiting, mine = waiting[:, None], (waiting * mine)[:, None]
-    close, around = (
-        waiting * tf.square(tf.nn.relu(1 - squared * radius**-2)) for radius in (6, 13)
-    )
-    # Whole pixels often tie, so no threshold sits where rounding would decide.
-    before = flag(along < -0.01) * flag(along + offsets.length() > 0.01)
-    sums = [
-        *(close, close * along * 0.5, close * across * 0.5),
-        *(around * 0.5, around * along * 0.125, around * across * 0.125),
-        waiting * before * tf.clip_by_value(_REACH + 0.5 - tf.abs(across), 0, 1),
-        mine * before * 0.3,
-        mine * flag(across > _REACH + 0.01) * 0.3,
-        mine * flag(across < -_REACH - 0.01) * 0.3,
-        mine * flag(along > 0.01) * 0.3,
-    ]
-    return [tf.reduce_sum(part, 0) for part in sums]
+    """For each shard, sums over the others in its own axes."""
+    distance = offsets.length()
+
+    def terms(x: tf.Tensor, y: tf.Tensor, waiting: tf.Tensor, mine: tf.Tensor) -> list[tf.Tensor]:
+        apart = Vector(x, y).minus(offsets)
+        along, across, squared = apart.dot(axes.along), apart.dot(axes.across), apart.dot(apart)
+        close, around = (
+            waiting * tf.square(tf.nn.relu(1 - squared * radius**-2)) for radius in (6, 13)
+        )
+        # Whole pixels often tie, so no threshold sits where rounding would decide.
+        before = flag(along < -0.01) * flag(along + distance > 0.01)
+        return [
+            *(close, close * along, close * across, around, around * along, around * across),
+            waiting * before * tf.clip_by_value(_REACH + 0.5 - tf.abs(across), 0, 1),
+            mine * before,
+            mine * flag(across > _REACH + 0.01),
+            mine * flag(across < -_REACH - 0.01),
+            mine * flag(along > 0.01),
+        ]
+
+    sums = sum_over_tokens(terms, *offsets, waiting, waiting * mine)
+    return [total * scale for total, scale in zip(sums, _CROWDING_SCALES, strict=True)]
 
 
 def route_features(spec: Map, observation: Tensors) -> Tensors:

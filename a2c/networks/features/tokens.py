@@ -3,7 +3,7 @@
 Features are computed with the batch last ([N, B] for N tokens), where the arithmetic vectorises.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ import numpy as np
 from a2c.framework import Tensors, tf
 from minigames.records import names_of
 from minigames.units import STATS
+
+_MOST_UNROLLED, _LEAST_GAMES_UNROLLED = 24, 32
 
 
 class Vector(NamedTuple):
@@ -80,6 +82,19 @@ def stat(units: SimpleNamespace, name: str) -> tf.Tensor:
 def least(values: tf.Tensor, among: tf.Tensor, ceiling: float) -> tf.Tensor:
     """Over the first axis, where `among` is positive."""
     return tf.reduce_min(tf.where(among > 0, tf.minimum(values, ceiling), ceiling), 0)
+
+
+def sum_over_tokens(terms: Callable[..., list[tf.Tensor]], *parts: tf.Tensor) -> list[tf.Tensor]:
+    """Sums of `terms` [N, B], which is given one token's values of `parts` [N, B] at a time.
+
+    Written out, each sum is one loop for XLA, with no [N, N, B] arrays. That compiles slowly, so it
+    pays only for few tokens and many games.
+    """
+    tokens, games = parts[0].shape
+    if tokens > _MOST_UNROLLED or (games or 0) < _LEAST_GAMES_UNROLLED:
+        return [tf.reduce_sum(term, 0) for term in terms(*(part[:, None] for part in parts))]
+    each = [terms(*values) for values in zip(*map(tf.unstack, parts), strict=True)]
+    return [tf.add_n(list(term)) for term in zip(*each, strict=True)]
 
 
 def flag(condition: tf.Tensor) -> tf.Tensor:
