@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
-
-from minigames.numba_internals import cache_on_disk, register_helper
+from minigames.numba_internals import cache_on_disk, make_dispatcher, register_helper
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def compiled(function: F) -> F:
-    """Compiles on first use and caches on disk. The call releases the GIL."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    """Compiles on first use and caches on disk. The call releases the GIL.
+
+    Only the `allocating_helper`s that it calls may allocate arrays.
+    """
+    dispatcher = make_dispatcher(function)
     if dispatcher is not function:  # NUMBA_DISABLE_JIT leaves it as plain Python.
         cache_on_disk(dispatcher)
     return cast(F, dispatcher)
@@ -29,5 +30,5 @@ def inlined_helper(function: F) -> F:
 
 
 def allocating_helper(function: F) -> F:
-    """A `helper` that may allocate arrays. Only `compiled` code and its like may call it."""
+    """A `helper` that may allocate arrays, for its own use."""
     return cast(F, register_helper(function, may_allocate=True))

@@ -4,7 +4,7 @@ Numba has no public way to do two things that the simulator needs:
 
 - Drop a function's cached machine code when a helper in another file changes. Numba watches only
   the function's own file, so it would go on running the old rules.
-- Compile a helper without counting references to its arrays, which costs more than most
+- Compile a function without counting references to its arrays, which costs more than most
   helpers' work.
 """
 
@@ -66,6 +66,10 @@ def cache_on_disk(dispatcher: Any) -> None:
             dispatcher.enable_caching()
     finally:
         config.CACHE_LOCATOR_CLASSES = previous
+
+
+def make_dispatcher(function: Callable[..., Any]) -> Any:
+    return numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
 
 
 def register_helper(

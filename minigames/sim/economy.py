@@ -13,6 +13,7 @@ from minigames.sim.stats import supply_of
 from minigames.units import (
     BARRACKS,
     COMMAND_CENTER,
+    FIELD,
     GEYSER,
     MARINE,
     MAX_SUPPLY,
@@ -147,6 +148,8 @@ def count_supply(game: Record, units: np.ndarray) -> None:
 def run_economy(game: Record, units: np.ndarray) -> None:
     ledger.age_income(game)
     for unit in units[: game.used]:
+        if unit.kind in (FIELD, GEYSER):
+            continue
         if unit.kind == SCV:
             verb = unit.orders[0].verb
             if verb == state.GATHER:

@@ -81,15 +81,20 @@ def _is_left_alone(unit: Record) -> bool:
 
 
 @inlined_helper
-def _act(game: Record, units: np.ndarray, unit: Record) -> None:
+def _recover(unit: Record) -> None:
     stats = STATS[unit.kind]
-    if not unit.walking:
-        unit.speed = 0
-    unit.walking = unit.firm = False
     if stats.regeneration:
         unit.health = min(unit.health + stats.regeneration, stats.health)
     unit.cooldown = unit.cooldown - 1 if unit.cooldown > 0 else 0
     unit.backswing = max(unit.backswing - 1, 0)
+
+
+@inlined_helper
+def _act(game: Record, units: np.ndarray, unit: Record) -> None:
+    unit.speed *= unit.walking  # A branch here would often be mispredicted.
+    unit.walking = unit.firm = False
+    if not game.has_economy or unit.cooldown or unit.backswing:
+        _recover(unit)
     if unit.windup > 0:
         unit.windup -= 1
         unit.firm = True

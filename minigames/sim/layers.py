@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from minigames.compiled import compiled, helper
+from minigames.compiled import allocating_helper, compiled, helper, inlined_helper
 from minigames.records import Record, record
 from minigames.sim.reports import PLAYER_ID, build_progress
 from minigames.sim.selection import layer_of
@@ -74,8 +74,8 @@ def _draw_ground(
 
 @helper
 def _put(layers: np.ndarray, place: int, row: int, column: int, value: int) -> None:
-    if place >= 0:
-        layers[place, row, column] = value
+    if place >= 0:  # Unsigned indices spare Numba its test for negative ones.
+        layers[place, np.uintp(row), np.uintp(column)] = value
 
 
 @helper
@@ -101,26 +101,42 @@ def _draw_unit(
                     layers[at.unit_density, row, column] += 1
 
 
+@inlined_helper
+def _squares(pixel: int, centre: float) -> tuple[float, float, float, float]:
+    """Of the distances to four points across a pixel."""
+    return (
+        (pixel + 0.125 - centre) ** 2,
+        (pixel + 0.375 - centre) ** 2,
+        (pixel + 0.625 - centre) ** 2,
+        (pixel + 0.875 - centre) ** 2,
+    )
+
+
+@inlined_helper
+def _count_within(squares: tuple[float, float, float, float], room: float) -> int:
+    return (squares[0] <= room) + (squares[1] <= room) + (squares[2] <= room) + (squares[3] <= room)
+
+
 @helper
 def _draw_coverage(view: Record, unit: Record, layer: np.ndarray) -> None:
     """How much of each pixel the true disc covers, counted at 16 points."""
     x, y = to_screen(view, unit.x, unit.y)
     radius = STATS[unit.kind].radius * view.columns / view.width
+    whole = radius * radius
     for row in range(max(int(y - radius), 0), min(int(y + radius) + 1, view.rows)):
+        a, b, c, d = _squares(row, y)
         for column in range(max(int(x - radius), 0), min(int(x + radius) + 1, view.columns)):
-            covered = 0
-            for down in (0.125, 0.375, 0.625, 0.875):
-                room = radius * radius - (row + down - y) ** 2
-                covered += ((column + 0.125 - x) ** 2 <= room) + ((column + 0.375 - x) ** 2 <= room)
-                covered += ((column + 0.625 - x) ** 2 <= room) + ((column + 0.875 - x) ** 2 <= room)
+            across = _squares(column, x)
+            covered = _count_within(across, whole - a) + _count_within(across, whole - b)
+            covered += _count_within(across, whole - c) + _count_within(across, whole - d)
             layer[row, column] = min(layer[row, column] + covered, 255)
 
 
-@helper
-def _draw_screen(
-    game: Record, units: np.ndarray, at: Record, layers: np.ndarray, bits: np.ndarray
-) -> None:
+@allocating_helper
+def _draw_screen(game: Record, units: np.ndarray, at: Record, layers: np.ndarray) -> None:
     view = game.camera
+    bits = np.empty(view.columns, np.int64)
+    layers.ravel()[:] = 0
     for column in range(view.columns):
         bits[column] = _bit_at(from_screen(view, column, 0)[0])
     for row in range(view.rows):
@@ -148,11 +164,11 @@ def _draw_camera(view: Record, layer: np.ndarray) -> None:
             layer[row, column] = 1
 
 
-@helper
-def _draw_minimap(
-    game: Record, units: np.ndarray, at: Record, layers: np.ndarray, bits: np.ndarray
-) -> None:
+@allocating_helper
+def _draw_minimap(game: Record, units: np.ndarray, at: Record, layers: np.ndarray) -> None:
     view = game.camera
+    bits = np.empty(view.minimap_columns, np.int64)
+    layers.ravel()[:] = 0
     for column in range(view.minimap_columns):
         bits[column] = _bit_at(from_minimap(view, column, 0)[0])
     for row in range(view.minimap_rows):
@@ -177,11 +193,8 @@ def draw_layers(
     minimaps: np.ndarray,
 ) -> None:
     """Fills int16 arrays [B, layer, y, x], whose sizes are those in each game's view."""
-    bits = np.empty(max(screens.shape[3], minimaps.shape[3]), np.int64)
     for g in range(len(games)):
         if which[g] and screens.shape[1] > 0:
-            screens[g].ravel()[:] = 0
-            _draw_screen(games[g], units[g], places[0], screens[g], bits)
+            _draw_screen(games[g], units[g], places[0], screens[g])
         if which[g] and minimaps.shape[1] > 0:
-            minimaps[g].ravel()[:] = 0
-            _draw_minimap(games[g], units[g], places[1], minimaps[g], bits)
+            _draw_minimap(games[g], units[g], places[1], minimaps[g])

@@ -89,7 +89,7 @@ def separate(game: Record, units: np.ndarray) -> None:
     """Pushes overlapping units apart. Only a unit that has moved can have met another."""
     for i in range(game.mobile_count):
         unit = units[game.mobile[i]]
-        if not unit.moved or unit.ghost:
+        if unit.ghost | (not unit.moved):
             continue
         unit.moved = False
         radius = STATS[unit.kind].radius - _TOLERATED_OVERLAP

@@ -13,6 +13,7 @@ from minigames.spec.geometry import MAP_SIZE, clamp, length
 _ROW_BITS = MAP_SIZE.bit_length() - 1
 _SAMPLE_SPACING = 0.2
 _GOAL_DRIFT = 0.5  # A goal that moves further than this is planned for again.
+_GOAL_REACH = 3  # Cells: from the middle of the widest building to the ground beside it.
 
 
 @helper
@@ -27,7 +28,7 @@ def _is_clear(game: Record, unit: Record, x: float, y: float) -> bool:
 
 @helper
 def _centre(cell: int) -> tuple[float, float]:
-    return cell % MAP_SIZE + 0.5, cell // MAP_SIZE + 0.5
+    return (cell & MAP_SIZE - 1) + 0.5, (cell >> _ROW_BITS) + 0.5
 
 
 @allocating_helper
@@ -40,28 +41,44 @@ def _open_cells(game: Record) -> np.ndarray:
     return cells
 
 
+@helper
+def _from_goal(unit: Record, x: float, y: float) -> float:
+    return max(abs(x - unit.goal_x), abs(y - unit.goal_y))
+
+
+@helper
+def _best_possible(unit: Record, open_cells: np.ndarray) -> float:
+    """No open cell is nearer the goal than this, so a search that gets so near can stop."""
+    nearest = _GOAL_REACH + 0.5
+    for row in range(int(unit.goal_y) - _GOAL_REACH, int(unit.goal_y) + _GOAL_REACH + 1):
+        for column in range(int(unit.goal_x) - _GOAL_REACH, int(unit.goal_x) + _GOAL_REACH + 1):
+            if has_cell(open_cells, column, row):
+                nearest = min(nearest, _from_goal(unit, column + 0.5, row + 0.5))
+    return nearest
+
+
 @allocating_helper
 def _plan_detour(game: Record, unit: Record) -> None:
     """Searches the cells breadth first, for the goal or the nearest that can be reached."""
     came_from = np.empty(MAP_SIZE * MAP_SIZE, np.int16)
     frontier = np.empty(MAP_SIZE * MAP_SIZE, np.int16)
     unseen = _open_cells(game)
+    enough = 0.5 if has_cell(unseen, unit.goal_x, unit.goal_y) else _best_possible(unit, unseen)
     start = best = frontier[0] = int(unit.y) * MAP_SIZE + int(unit.x)
     came_from[start], done, count, nearest = start, 0, 1, np.inf
     unseen[start // MAP_SIZE] &= ~(1 << start % MAP_SIZE)
-    while done < count and nearest > 0.5:
+    while done < count and nearest > enough:
         cell = int(frontier[done])
         done += 1
-        x, y = _centre(cell)
-        apart = max(abs(x - unit.goal_x), abs(y - unit.goal_y))
+        apart = _from_goal(unit, *_centre(cell))
         if apart < nearest:
             nearest, best = apart, cell
         for neighbour in (cell + 1, cell - 1, cell + MAP_SIZE, cell - MAP_SIZE):
             # With no branch to mispredict: a cell that is not new is written over by the next.
-            row, column = neighbour >> _ROW_BITS, neighbour & MAP_SIZE - 1
+            row, column = neighbour >> _ROW_BITS & MAP_SIZE - 1, neighbour & MAP_SIZE - 1
             is_new = unseen[row] >> column & 1
             unseen[row] ^= is_new << column
-            came_from[neighbour * is_new], frontier[count] = cell, neighbour
+            came_from[np.uintp(neighbour * is_new)], frontier[np.uintp(count)] = cell, neighbour
             count += is_new
     unit.stuck = best == start
     while came_from[best] != start and not _is_clear(game, unit, *_centre(best)):
@@ -89,6 +106,9 @@ def _step_off(game: Record, unit: Record) -> None:
 
 @inlined_helper
 def steer(game: Record, unit: Record) -> None:
+    # A new building clears `planned_x`. Otherwise, only a unit that has moved can be inside one.
+    if not (unit.walking or unit.bumped or unit.planned_x == 0):
+        return
     if has_cell(game.blocked, unit.x, unit.y):
         _step_off(game, unit)
     if not unit.walking:

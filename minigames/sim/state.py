@@ -32,7 +32,7 @@ FAILURE = record(
 _BY_KIND = (len(STATS),)
 
 UNIT = record(
-    kind="i1",
+    kind="u1",
     phase="i1",  # The loop, modulo SCAN_PERIOD, on which it looks around.
     selected="?",
     moved="?",  # In this loop, by walking or being pushed.
@@ -148,7 +148,7 @@ def has_cell(grid: np.ndarray, x: float, y: float) -> bool:
 
 @helper
 def slot_of(tag: int) -> int:
-    return tag % SLOTS
+    return tag & (SLOTS - 1)
 
 
 @helper
