@@ -13,6 +13,7 @@ from minigames.sim.stats import supply_of
 from minigames.units import (
     BARRACKS,
     COMMAND_CENTER,
+    DEPOT,
     FIELD,
     GEYSER,
     MARINE,
@@ -136,7 +137,7 @@ def _train(game: Record, units: np.ndarray, building: Record) -> None:
 def count_supply(game: Record, units: np.ndarray) -> None:
     cap = game.training[SCV] = game.training[MARINE] = 0
     for unit in units[: game.used]:
-        if unit.unbuilt == 0 and STATS[unit.kind].width > 0:
+        if unit.kind in (COMMAND_CENTER, DEPOT, BARRACKS) and unit.unbuilt == 0:
             game.training[trainee_of(unit.kind)] += unit.timer > 0
             cap += supply_of(game, unit.kind)
     alive_now = game.living[SCV] + game.living[MARINE]

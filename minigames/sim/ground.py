@@ -7,8 +7,8 @@ import numpy as np
 from minigames.compiled import helper, inlined_helper
 from minigames.records import Record
 from minigames.sim import refusals
-from minigames.sim.state import has_cell, spawn
-from minigames.spec.geometry import clamp, length
+from minigames.sim.state import spawn
+from minigames.spec.geometry import MAP_SIZE, clamp, length
 from minigames.units import COMMAND_CENTER, FIELD, GEYSER, STATS
 
 _STANDOFF = 0.375  # A worker's radius.
@@ -16,9 +16,15 @@ _RESOURCE_CLEARANCE = 3
 
 
 @inlined_helper
+def is_blocked(game: Record, x: float, y: float) -> bool:
+    """For a point on the map."""
+    return game.blocked[int(y) & (MAP_SIZE - 1)] >> int(x) & 1 == 1
+
+
+@inlined_helper
 def is_open(game: Record, x: float, y: float) -> bool:
     inside = game.left <= x <= game.right and game.bottom <= y <= game.top
-    return inside and not has_cell(game.blocked, x, y)
+    return inside and not is_blocked(game, x, y)
 
 
 @helper

@@ -70,7 +70,7 @@ def _quieter_field(game: Record, units: np.ndarray, worker: Record, crowd: int) 
     return tag
 
 
-@helper
+@inlined_helper
 def _queue_at(game: Record, units: np.ndarray, worker: Record, source: Record) -> None:
     if worker.cargo > 0:
         worker.stage, worker.base = RETURNING, nearest_base(game, units, worker)

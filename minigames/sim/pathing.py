@@ -6,7 +6,7 @@ import numpy as np
 
 from minigames.compiled import allocating_helper, helper, inlined_helper
 from minigames.records import Record
-from minigames.sim.ground import is_open
+from minigames.sim.ground import is_blocked, is_open
 from minigames.sim.state import has_cell
 from minigames.spec.geometry import MAP_SIZE, clamp, length
 
@@ -21,7 +21,7 @@ def _is_clear(game: Record, unit: Record, x: float, y: float) -> bool:
     samples = int(length(x - unit.x, y - unit.y) / _SAMPLE_SPACING) + 1
     for sample in range(1, samples + 1):
         share = sample / samples
-        if has_cell(game.blocked, unit.x + (x - unit.x) * share, unit.y + (y - unit.y) * share):
+        if is_blocked(game, unit.x + (x - unit.x) * share, unit.y + (y - unit.y) * share):
             return False
     return True
 
@@ -109,7 +109,7 @@ def steer(game: Record, unit: Record) -> None:
     # A new building clears `planned_x`. Otherwise, only a unit that has moved can be inside one.
     if not (unit.walking or unit.bumped or unit.planned_x == 0):
         return
-    if has_cell(game.blocked, unit.x, unit.y):
+    if is_blocked(game, unit.x, unit.y):
         _step_off(game, unit)
     if not unit.walking:
         return

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minigames.compiled import helper
+from minigames.compiled import helper, inlined_helper
 from minigames.records import Record
 from minigames.sim.economy import run_economy
 from minigames.sim.queue import add_order
@@ -23,7 +23,7 @@ def begin(game: Record, units: np.ndarray) -> None:
         add_order(units[game.mobile[i]], GATHER, units[0].tag, 0.0, 0.0)
 
 
-@helper
+@inlined_helper
 def after_loop(game: Record, units: np.ndarray) -> None:
     run_economy(game, units)
     game.score = game.setup.marine_reward * game.completed[MARINE]

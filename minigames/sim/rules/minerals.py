@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minigames.compiled import helper
+from minigames.compiled import helper, inlined_helper
 from minigames.records import Record
 from minigames.sim.economy import run_economy
 from minigames.sim.rules.mining_base import WESTERN_FIELDS, add_field, found_base
@@ -23,7 +23,7 @@ def begin(game: Record, units: np.ndarray) -> None:
     found_base(game, units)
 
 
-@helper
+@inlined_helper
 def after_loop(game: Record, units: np.ndarray) -> None:
     run_economy(game, units)
     setup = game.setup
