@@ -23,7 +23,10 @@ def pick(values: tf.Tensor, index: tf.Tensor) -> tf.Tensor:
 
 def sample(logits: tf.Tensor, uniforms: tf.Tensor) -> tf.Tensor:
     """An index [...] for logits [..., n], from uniform uniforms [...]."""
-    weights = tf.exp(logits - tf.reduce_max(logits, -1, keepdims=True))
+    return _draw(tf.exp(logits - tf.reduce_max(logits, -1, keepdims=True)), uniforms)
+
+
+def _draw(weights: tf.Tensor, uniforms: tf.Tensor) -> tf.Tensor:
     totals = tf.cumsum(weights, -1)
     # Rounding must never land on an index that has no weight.
     reached = (totals >= uniforms[..., None] * totals[..., -1:] * (1 - 1e-6)) & (weights > 0)
@@ -163,9 +166,9 @@ class Grids(NamedTuple):
         """A running total over a long axis is slow, so it picks a block and then a place in it."""
         size = self.logits.shape[-1]
         width = max(n for n in range(1, math.isqrt(size) + 1) if size % n == 0)
-        blocks = tf.reshape(self.logits, [-1, self.logits.shape[1], size // width, width])
-        block = sample(tf.reduce_logsumexp(blocks, -1), uniforms[..., 0])
-        return width * block + sample(tf.gather(blocks, block, batch_dims=2), uniforms[..., 1])
+        blocks = tf.reshape(self.probabilities(), [-1, self.logits.shape[1], size // width, width])
+        block = _draw(tf.reduce_sum(blocks, -1), uniforms[..., 0])
+        return width * block + _draw(tf.gather(blocks, block, batch_dims=2), uniforms[..., 1])
 
     def entropy(self) -> tf.Tensor:
         return entropy(self.logits)

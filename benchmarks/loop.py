@@ -12,7 +12,7 @@ from a2c.networks.base import build_network
 from a2c.players import as_player
 from a2c.training import schedule
 from a2c.training.learner import Learner
-from a2c.training.process import tune_process
+from a2c.training.process import tune_process, usable_cores
 from benchmarks.tables import header, row
 from common.config.settings import Settings
 from common.evaluation.scoring import EvaluationSettings, evaluate
@@ -26,7 +26,7 @@ class Loop:
 
     def __init__(self, **changes: Any) -> None:
         self.settings = settings = Settings(**changes)
-        tune_process(settings.threads)
+        tune_process(settings, min(settings.threads, usable_cores()))
         self.network = build_network(settings)
         self.learner = Learner(settings, self.network)
         self.pool: Any = ThreadPool(settings, self.network)

@@ -70,10 +70,10 @@ class Actor:
         from a2c.networks.base import build_network
         from a2c.networks.weights import FlatWeights
         from a2c.training.gradients import GradientFunction
-        from a2c.training.process import tune_process, usable_cores
+        from a2c.training.process import tune_process
 
         if not self._workers:
-            tune_process(usable_cores())  # It has one core.
+            tune_process(self._settings, cores=1)
             network = build_network(self._settings)
             self._weights = FlatWeights(network)
             self._gradient = GradientFunction(network, build_algorithm(self._settings))

@@ -7,6 +7,8 @@ import platform
 import psutil
 
 from a2c.framework import tf
+from a2c.networks.base import network_class
+from common.config.settings import Settings
 
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
 
@@ -16,8 +18,7 @@ def usable_cores() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
 
 
-def tune_process(threads: int) -> None:
-    """`threads` is the number of workers that call TensorFlow at once."""
+def tune_process(settings: Settings, cores: int) -> None:
     if platform.libc_ver()[0] == "glibc":
         # By default each update's buffers go back to the system and are faulted in again, which
         # nearly halves FullyConv's speed.
@@ -25,5 +26,8 @@ def tune_process(threads: int) -> None:
         libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**28)
         libc.mallopt(_M_TOP_PAD, 2**26)
+    # XLA hands most of a call to this pool, so every worker would wait for a lone thread in it.
+    # Other graphs use it only to split an op, which pays only if the workers leave cores free.
+    pool = cores if network_class(settings.policy).use_xla else max(cores // settings.threads, 1)
     with contextlib.suppress(RuntimeError):  # Too late, if this process has used TensorFlow.
-        tf.config.threading.set_intra_op_parallelism_threads(max(usable_cores() // threads, 1))
+        tf.config.threading.set_intra_op_parallelism_threads(pool)

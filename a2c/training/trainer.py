@@ -11,7 +11,7 @@ from a2c.networks.base import build_network
 from a2c.networks.weights import check_fit, load_weights, values_of
 from a2c.training import schedule
 from a2c.training.learner import Diverged, Learner
-from a2c.training.process import tune_process
+from a2c.training.process import tune_process, usable_cores
 from a2c.training.schedule import Stage
 from a2c.training.validation import Validator
 from common.evaluation.demonstrations import Demonstration
@@ -44,7 +44,7 @@ class Trainer:
         demonstrations: Sequence[Demonstration] = (),
     ) -> None:
         self.folder, self.settings, self._callback = context.folder, context.settings, callback
-        tune_process(self.settings.threads)
+        tune_process(self.settings, usable_cores())
         self.network = build_network(self.settings)
         initial = context.initial
         self._inherited_steps = initial.inherited_steps + initial.steps if initial else 0
