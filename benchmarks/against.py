@@ -47,17 +47,18 @@ for _ in range({1} + 1):
 done(128 * {1} / sum(spent[1:]))
 """
 # From an update at which the script has handed over: steps/s, the idle share of the cores, and
-# this process's milliseconds of CPU for each update.
+# the milliseconds of CPU for each update: the process's, and its main thread's.
 _TRAINING = """
 import a2c
 marks = []
 def report(p):
     if p.updates >= 5:
-        marks.append((time.perf_counter(), time.process_time(), p.steps, p.updates))
-        wall, cpu, steps, updates = (last - first for first, last in zip(marks[0], marks[-1]))
+        clocks = time.perf_counter(), time.process_time(), time.thread_time()
+        marks.append((*clocks, p.steps, p.updates))
+        wall, cpu, main, steps, updates = (b - a for a, b in zip(marks[0], marks[-1]))
         if wall > 8:
             idle = 1 - cpu / wall / len(os.sched_getaffinity(0))
-            print(steps / wall, 100 * idle, 1000 * cpu / updates)
+            print(steps / wall, 100 * idle, 1000 * cpu / updates, 1000 * main / updates)
             return True
 if __name__ == "__main__":
     a2c.train(a2c.Settings(timesteps=1e9, {0}), callback=report, {1})
@@ -75,6 +76,7 @@ a2c.train(a2c.Settings(seed={0}), callback=report)
 done(times.get(177, "inf"), "inf")
 """
 _ALONE = "num_scripts=0, num_agents=128"
+_ON_RAY = "num_scripts=0, num_agents=512, policy='units', optimiser='adam'"
 
 # Programs, each with the runs that its median is over, and the names of its figures.
 MEASURES: dict[str, list[tuple[str, int, list[Any]]]] = {
@@ -88,18 +90,17 @@ MEASURES: dict[str, list[tuple[str, int, list[Any]]]] = {
         )
     ],
     "training": [
-        (_TRAINING.format(f"{_ALONE}, policy='units'", ""), 1, ["`units`, steps/s", "Idle, %"]),
-        (_TRAINING.format(_ALONE, ""), 1, ["The default network, steps/s", "Idle, %"]),
-        (_TRAINING.format("policy='fullyconv'", ""), 1, ["`fullyconv`, steps/s", "Idle, %"]),
+        (_TRAINING.format(f"{_ALONE}, policy='units'", ""), 3, ["`units`, steps/s", "Idle, %"]),
+        (_TRAINING.format(_ALONE, ""), 3, ["The default network, steps/s", "Idle, %"]),
+        (_TRAINING.format("policy='fullyconv'", ""), 3, ["`fullyconv`, steps/s", "Idle, %"]),
     ],
     "ray": [
         (
-            _TRAINING.format(
-                "num_scripts=0, num_agents=512, policy='units', optimiser='adam'", "ray_workers=16"
-            ),
+            _TRAINING.format(_ON_RAY, f"ray_workers={workers}"),
             1,
-            ["16 Ray workers, steps/s", None, "The trainer's CPU for an update, ms"],
+            [f"{workers} Ray workers, steps/s", None, "CPU for an update, ms", "Its own thread's"],
         )
+        for workers in (2, 16)
     ],
     "scores": [
         (_TO_SCORES.format(seed), 1, [f"Seed {seed} passes {mark}, s" for mark in (177, 190)])

@@ -121,8 +121,8 @@ def test_updates_over_workers_are_those_of_one_process():
         for pool in pools:
             pool.start({}, 2, 0)
 
-        def on_both(minibatch: Minibatch, weights: Coefficients):
-            here, there = (pool.gradient(minibatch, weights) for pool in pools)
+        def on_both(minibatch: Minibatch, *weights: Coefficients):
+            here, there = (pool.gradient(minibatch, *weights) for pool in pools)
             np.testing.assert_allclose(
                 there.flat, here.flat, rtol=1e-3, atol=1e-4 * abs(here.flat).max()
             )
@@ -134,6 +134,8 @@ def test_updates_over_workers_are_those_of_one_process():
             assert there.sums == pytest.approx(here.sums, rel=1e-3, abs=1e-4)
             assert sorted(there.episodes) == sorted(here.episodes)
             learner.update(on_both, there.sums, Rates(0.02, 1, 1, 0), update)
+        figures = learner.diagnose(on_both, there.sums, Rates(0.02, 1, 0, 0))
+        assert figures["policy_gradient_norm"] > figures["imitation_gradient_norm"] == 0
         states = [pool.state() for pool in pools]
     assert same_arrays(*states) and len(set(states[1]["seeds"])) == settings.games
 
@@ -150,7 +152,6 @@ def test_a_tree_of_workers_adds_up_and_outlives_a_parent(monkeypatch):
 
         from a2c.cluster.pool import RayPool
 
-        monkeypatch.setattr("a2c.cluster.pool._ROOTS", 1)
         monkeypatch.setattr("a2c.cluster.pool._CHILDREN", 1)  # A chain of three.
         pool = RayPool(settings, build_network(settings), workers, lambda: None)
         pool.start({}, 0, 0)

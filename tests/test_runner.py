@@ -14,6 +14,7 @@ from a2c.algorithms.losses import Coefficients
 from a2c.framework import tf
 from a2c.networks.base import build_network
 from a2c.networks.features.entities import entity_features, unit_slots
+from a2c.networks.features.routes import route_features
 from a2c.networks.weights import values_of
 from a2c.training import schedule
 from a2c.training.gradients import GradientFunction
@@ -212,3 +213,17 @@ def test_schedules_by_the_clock_run_their_whole_course_after_start_up():
         0.5,
         1,
     ]
+
+
+def test_the_shards_features_are_the_same_in_a_large_batch_and_a_small_one():
+    env = MinigameVectorEnv("CollectMineralShards", 32)
+    env.reset(seed=0)
+    env.action_space.seed(0)
+    for _ in range(30):
+        observation = env.step(env.action_space.sample())[0]
+    large, small = (
+        route_features(env.map, {name: tf.constant(part[:n]) for name, part in observation.items()})
+        for n in (32, 4)
+    )
+    assert np.ptp(small["tokens"][..., -11:], axis=1).min() > 0
+    np.testing.assert_allclose(large["tokens"][:4], small["tokens"], atol=1e-5)

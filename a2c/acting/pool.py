@@ -51,8 +51,8 @@ class WorkerPool(Protocol):
     def collect(self, teaching: Teaching) -> Tally:
         """Plays one rollout of every game. Each worker keeps its own."""
 
-    def gradient(self, minibatch: Minibatch, weights: Coefficients) -> Gradient:
-        """On the rollouts last collected."""
+    def gradient(self, minibatch: Minibatch, *weights: Coefficients) -> Gradient:
+        """On the rollouts last collected. Several `weights` give their gradients end to end."""
 
     def state(self) -> Arrays: ...
 
@@ -86,8 +86,8 @@ class ThreadPool:
     def collect(self, teaching: Teaching) -> Tally:
         return add_tallies(self._each(lambda worker: worker.collect(teaching)))
 
-    def gradient(self, minibatch: Minibatch, weights: Coefficients) -> Gradient:
-        return add_gradients(self._each(lambda worker: worker.gradient(minibatch, weights)))
+    def gradient(self, minibatch: Minibatch, *weights: Coefficients) -> Gradient:
+        return add_gradients(self._each(lambda worker: worker.gradient(minibatch, *weights)))
 
     def state(self) -> Arrays:
         return merge([worker.runner.state() for worker in self.workers], self._shares)

@@ -31,7 +31,11 @@ class Worker:
         self._rollout, tally = self.runner.run(teaching)
         return tally
 
-    def gradient(self, minibatch: Minibatch, weights: Coefficients) -> Gradient:
+    def gradient(self, minibatch: Minibatch, *weights: Coefficients) -> Gradient:
+        """With several `weights`, `flat` has their gradients end to end."""
         assert self._rollout
         chosen = steps_of(minibatch, self._rollout, self.runner.numbers)
-        return self._gradient(self._rollout, chosen, weights)
+        first, *rest = (self._gradient(self._rollout, chosen, each) for each in weights)
+        if not rest:
+            return first
+        return first._replace(flat=np.concatenate([part.flat for part in (first, *rest)]))

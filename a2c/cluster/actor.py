@@ -106,13 +106,13 @@ class Actor:
         share: int | None,
         weights: np.ndarray | None,
         minibatch: "Minibatch",
-        coefficients: Any,
+        coefficients: Sequence[Any],
     ) -> tuple["Gradient", list[int]]:
         """Like `collect`. `weights` is None if they have not changed since the last call."""
         from a2c.training.gradients import add_gradients
 
         def own(share: int) -> "Gradient":
-            return self._workers[share].gradient(minibatch, coefficients)
+            return self._workers[share].gradient(minibatch, *coefficients)
 
         return self._relay(
             "gradient", share, weights, (minibatch, coefficients), own, add_gradients

@@ -29,7 +29,7 @@ from minigames.records import Arrays
 
 _PLACING_SECONDS, _REPLACING_SECONDS, _CLOSING_SECONDS = 30, 10, 1
 _WAKING_SECONDS = 0.2
-_ROOTS, _CHILDREN = 2, 4  # Of the tree of actors.
+_CHILDREN = 4  # Of each actor in the tree.
 
 _ENVIRONMENT = INLINE | {
     # A worker has one core, where TensorFlow's thread pools would only fight.
@@ -117,15 +117,15 @@ class RayPool:
         whole.sums["crashes"] += cut_short
         return whole
 
-    def gradient(self, minibatch: Minibatch, weights: Coefficients) -> Gradient:
+    def gradient(self, minibatch: Minibatch, *weights: Coefficients) -> Gradient:
         """A worker lost since the rollout adds nothing, and the next rollout replaces it."""
         before, self._sent = self._sent, self._weights.get()
         news = None if np.array_equal(before, self._sent) else self._sent
         parts, _ = self._ask(
             "gradient", (news, minibatch, weights), (self._sent, minibatch, weights)
         )
-        nothing = Gradient(np.zeros_like(self._sent[: -self._network.reward_scale.shape[0]]), 0, {})
-        return add_gradients(parts or [nothing])
+        size = len(weights) * (len(self._sent) - self._network.reward_scale.shape[0])
+        return add_gradients(parts or [Gradient(np.zeros(size, np.float32), 0, {})])
 
     def state(self) -> Arrays:
         """Empty if any games are missing, so that a resumed run begins new episodes."""
@@ -164,7 +164,8 @@ class RayPool:
 
     def _arrange(self) -> None:
         actors = list(dict.fromkeys(self._actors[share] for share in sorted(self._actors)))
-        self._roots, below = dict(enumerate(actors[:_ROOTS])), actors[_ROOTS:]
+        roots = 1 if len(actors) > 2 else len(actors)  # Two would gain nothing from a relay.
+        self._roots, below = dict(enumerate(actors[:roots])), actors[roots:]
         self._gather(
             {
                 n: actor.adopt.remote(below[n * _CHILDREN :][:_CHILDREN])

@@ -2,8 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from collections.abc import Mapping
+from typing import Protocol
 
 import numpy as np
 import threadpoolctl
@@ -25,7 +25,9 @@ from minigames.records import Arrays
 _REWARD_RATE = 0.002  # How fast the value's scale follows the rewards, once it has settled.
 _DIAGNOSTIC_STEPS = 512
 
-GradientSource: TypeAlias = Callable[[Minibatch, Coefficients], Gradient]
+
+class GradientSource(Protocol):
+    def __call__(self, minibatch: Minibatch, *weights: Coefficients) -> Gradient: ...
 
 
 class Diverged(UserError):
@@ -74,12 +76,13 @@ class Learner:
         """After an update: each term's gradient norm and the KL, on a sample of its rollouts."""
         sample = Minibatch(0, math.ceil(counts["steps"] / _DIAGNOSTIC_STEPS))
         coefficients, terms = self._coefficients(counts, rates), Coefficients._fields[:4]
-        figures = {}
-        for term in terms:
-            gradient = gradient_of(
-                sample, coefficients._replace(**{t: 0 for t in terms if t != term})
-            )
-            figures[f"{term}_gradient_norm"] = _norm(gradient)
+        alone = (coefficients._replace(**{t: 0 for t in terms if t != term}) for term in terms)
+        gradient = gradient_of(sample, *alone)
+        norms = np.sqrt(np.square(gradient.flat, dtype=float).reshape(len(terms), -1).sum(1))
+        figures = {
+            f"{term}_gradient_norm": float(norm) / max(gradient.steps, 1)
+            for term, norm in zip(terms, norms, strict=True)
+        }
         if gradient.sums.get("policy_loss_steps"):
             figures["kl"] = gradient.sums["kl"] / gradient.sums["policy_loss_steps"]
         return figures
@@ -135,8 +138,3 @@ class Learner:
             rate, scale = max(_REWARD_RATE, 1 / self._updates_seen), self._reward_scale.numpy()
             scale += rate * (moments(counts, "rewards", "whole_steps") - scale)
             self._reward_scale.assign(scale, read_value=False)
-
-
-def _norm(gradient: Gradient) -> float:
-    """Of the mean over its steps."""
-    return math.sqrt(np.square(gradient.flat, dtype=float).sum()) / max(gradient.steps, 1)
