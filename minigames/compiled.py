@@ -8,15 +8,21 @@ from minigames.numba_internals import cache_on_disk, make_dispatcher, register_h
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def compiled(function: F) -> F:
-    """Compiles on first use and caches on disk. The call releases the GIL.
-
-    Only the `allocating_helper`s that it calls may allocate arrays.
-    """
-    dispatcher = make_dispatcher(function)
+def _cached(function: F, may_allocate: bool) -> F:
+    dispatcher = make_dispatcher(function, may_allocate)
     if dispatcher is not function:  # NUMBA_DISABLE_JIT leaves it as plain Python.
         cache_on_disk(dispatcher)
     return cast(F, dispatcher)
+
+
+def compiled(function: F) -> F:
+    """Compiles on first use and caches on disk. It frees the GIL, and may not allocate arrays."""
+    return _cached(function, may_allocate=False)
+
+
+def allocating_compiled(function: F) -> F:
+    """A `compiled` function that may allocate arrays, at the price of counting references."""
+    return _cached(function, may_allocate=True)
 
 
 def helper(function: F) -> F:

@@ -68,8 +68,9 @@ def cache_on_disk(dispatcher: Any) -> None:
         config.CACHE_LOCATOR_CLASSES = previous
 
 
-def make_dispatcher(function: Callable[..., Any]) -> Any:
-    return numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+def make_dispatcher(function: Callable[..., Any], may_allocate: bool) -> Any:
+    options = dict(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=may_allocate)
+    return numba.njit(**options)(function)
 
 
 def register_helper(

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from minigames.compiled import compiled, helper
+from minigames.compiled import allocating_compiled, helper
 from minigames.records import Record
 from minigames.sim import reports
 from minigames.sim.reports import order_function
@@ -50,7 +50,7 @@ def _describe(game: Record, unit: Record, row: Record) -> None:
     row.cargo_space_max = reports.COMMAND_CENTER_CARGO * (unit.kind == COMMAND_CENTER)
 
 
-@compiled
+@allocating_compiled
 def write_feature_units(
     games: np.ndarray, units: np.ndarray, which: np.ndarray, tables: np.ndarray
 ) -> None:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from s2clientprotocol import raw_pb2
 
-from minigames.compiled import compiled
+from minigames.compiled import allocating_compiled
 from minigames.records import record
 from minigames.sc2.server.abilities import ABILITIES, MAKING
 from minigames.sc2.server.coordinates import TAG_BASE
@@ -58,7 +58,7 @@ _TEMPLATES = [
 ]
 
 
-@compiled
+@allocating_compiled
 def _report(games: np.ndarray, units: np.ndarray, listed: np.ndarray, orders: np.ndarray) -> int:
     """Also fills `orders` [slot, place] with the function that each order stands for."""
     game, slots = games[0], np.zeros(units.shape[1], np.int64)
