@@ -48,9 +48,9 @@ class Loop:
         return steps / (time.perf_counter() - began)
 
 
-def _shares(scripts: int) -> list[str]:
+def _shares(scripts: int, **changes: Any) -> list[str]:
     """One thread's half of the games, so that no time is counted twice."""
-    loop = Loop(threads=1, num_agents=64 - scripts, num_scripts=scripts)
+    loop = Loop(threads=1, num_agents=64 - scripts, num_scripts=scripts, **changes)
     runner, spent = loop.pool.workers[0].runner, collections.defaultdict[str, float](float)
 
     def time_calls(part: str, owner: object, *names: str) -> None:
@@ -82,6 +82,7 @@ def shares() -> None:
     header("Shards", "Network, acting", "Network, learning", "Simulator", "Script", "Python")
     row("While a quarter of the games are scripted", *_shares(16))
     row("After the hand-over", *_shares(0))
+    row("The same, with `units`", *_shares(0, policy="units"))
 
 
 def games() -> None:
