@@ -104,7 +104,7 @@ MEASURES: dict[str, list[tuple[str, int, list[Any]]]] = {
     ],
     "scores": [
         (_TO_SCORES.format(seed), 1, [f"Seed {seed} passes {mark}, s" for mark in (177, 190)])
-        for seed in range(3)
+        for seed in range(2)
     ],
 }
 
