@@ -60,7 +60,7 @@ def _reaver(python: Path, folder: Path, limit: float) -> tuple[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", type=Path, help="the Python of Reaver's own environment")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[3, 4, 5])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--limit", type=float, default=1800, help="seconds to wait for Reaver")
     parser.add_argument(
         "--only", nargs="+", choices=("reaver", "sc2", "sim"), help="trainers to run"

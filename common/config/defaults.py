@@ -189,8 +189,6 @@ _PAPER = dict(
     value_weight=0.5,
     entropy_weight=0.005,
 )
-# The beacon's first rewards are so rare that, with less entropy, the policy can settle on no-ops.
-_PAPER_BY_MAP = {"MoveToBeacon": dict(lr=5e-4, value_weight=0.05, entropy_weight=0.012)}
 
 _BY_BACKEND = {
     # A laptop runs about four real games, at some 100 steps a second each.
@@ -218,9 +216,7 @@ def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
     if chosen["interface"] == "table":
         defaults |= _BY_POLICY.get(policy, {}) | _BY_POLICY_AND_MAP.get((policy, name), {})
         return defaults | for_backend | {"minimap": chosen["screen"]}
-    defaults |= _PYSC2 | _PYSC2_BY_MAP.get(name, {})
-    if policy == "paper":
-        defaults |= _PAPER | _PAPER_BY_MAP.get(name, {})
+    defaults |= _PYSC2 | _PYSC2_BY_MAP.get(name, {}) | (_PAPER if policy == "paper" else {})
     if for_backend:  # Its few games fill the same minibatches more slowly.
         defaults |= {k: v for k, v in for_backend.items() if k not in ("lr", "minibatches")}
         defaults["nsteps"] = 128
