@@ -244,3 +244,22 @@ def test_training_validation_and_evaluation_never_share_a_seed(seed, episodes):
     for purpose in seeds.Purpose:
         reached = seeds.advance(seeds.first_seeds(purpose, seed, 16), episodes)
         assert (reached >> 30 == purpose).all() and len(set(reached)) == 16
+
+
+@pytest.mark.parametrize(
+    ("options", "key"), [({"layers": True}, "screen"), ({"interface": "pysc2"}, "feature_screen")]
+)
+def test_later_steps_leave_alone_any_part_of_a_large_observation_that_is_kept(options, key):
+    env = gymnasium.make_vec("minigames:sc2/DefeatRoaches-v0", num_envs=16, **options)
+    ways = (
+        lambda x: x,
+        lambda x: x[3][1:].reshape(-1),
+        lambda x: x[2].data,
+        lambda x: x[:0].copy(),
+    )
+    kept = []
+    for seed in range(12):
+        part = ways[seed % len(ways)](env.reset(seed=seed)[0][key])
+        kept.append((part, part.tobytes()))
+    assert all(part.tobytes() == before for part, before in kept)
+    assert len({before for _, before in kept[::4]}) == 3

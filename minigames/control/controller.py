@@ -4,6 +4,7 @@ import numpy as np
 
 from minigames.compiled import compiled, helper
 from minigames.control import unit_groups
+from minigames.control.copies import Copier
 from minigames.control.leads import survey, wave_of
 from minigames.control.tracking import REMEMBERED_ORDERS, remember_move, track
 from minigames.records import (
@@ -212,6 +213,7 @@ class Controller:
         self._counts_waves = not spec.variation.keys() & LIMITS  # By the usual counts and rewards.
         self.offered = np.zeros((games, len(spec.rows)), np.int8)
         self.selects = np.zeros_like(self.offered)
+        self._copy = Copier()
 
     def observe(self, frames: Frames, which: np.ndarray, fresh: bool) -> None:
         """Takes in the frames of the games in `which`, each an episode's first if `fresh`."""
@@ -249,7 +251,7 @@ class Controller:
             "screen": frames.screen,
             "minimap": frames.minimap,
         }
-        return {name: part.copy() for name, part in parts.items() if part.size}
+        return self._copy(parts)
 
     def decide(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The CALLs [B] for int32 actions [B, 3], and which targets they read [B, 2].

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from minigames.control.copies import Copier
 from minigames.records import Arrays, Frames, Observation, plain
 from minigames.spec import functions as fn
 from minigames.spec.arguments import READS, calls_of
@@ -20,6 +21,7 @@ class Passthrough:
 
     def __init__(self, interface: Interface, games: int) -> None:
         self._interface, self._available = interface, np.zeros(games, np.int64)
+        self._copy = Copier()
 
     def observe(self, frames: Frames, which: np.ndarray, fresh: bool) -> None:
         self._available[:] = frames.status["available"]
@@ -37,15 +39,15 @@ class Passthrough:
         for name, column in _COLUMNS.items():
             player[:, column] = frames.player[name]
         parts = {
-            "feature_screen": frames.screen.copy(),
-            "feature_minimap": frames.minimap.copy(),
-            "feature_units": plain(frames.feature_units).copy(),
+            "feature_screen": frames.screen,
+            "feature_minimap": frames.minimap,
+            "feature_units": plain(frames.feature_units),
             "player": player,
             "available_actions": self.offered,
             "last_actions": frames.status["last_function"].astype(np.int32)[:, None],
-            "game_loop": frames.player["loop"].copy()[:, None],
+            "game_loop": frames.player["loop"][:, None],
         }
-        return {name: part for name, part in parts.items() if part.size}
+        return self._copy(parts)
 
     def decide(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The CALLs [B] for actions [B, 14], and which arguments they read [B, 13].
