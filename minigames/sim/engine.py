@@ -93,7 +93,7 @@ def _recover(unit: Record) -> None:
 def _act(game: Record, units: np.ndarray, unit: Record) -> None:
     unit.speed *= unit.walking  # A branch here would often be mispredicted.
     unit.walking = unit.firm = False
-    if not game.has_economy or unit.cooldown or unit.backswing:
+    if not game.has_economy or unit.cooldown or unit.backswing:  # Only Zerg regenerate.
         _recover(unit)
     if unit.windup > 0:
         unit.windup -= 1
