@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from minigames.compiled import allocating_helper, compiled, helper, inlined_helper
+from minigames.compiled import allocating_helper, compiled, helper
 from minigames.records import Record, record
 from minigames.sim.reports import PLAYER_ID, build_progress
 from minigames.sim.selection import layer_of
@@ -101,34 +101,18 @@ def _draw_unit(
                     layers[at.unit_density, row, column] += 1
 
 
-@inlined_helper
-def _squares(pixel: int, centre: float) -> tuple[float, float, float, float]:
-    """Of the distances to four points across a pixel."""
-    return (
-        (pixel + 0.125 - centre) ** 2,
-        (pixel + 0.375 - centre) ** 2,
-        (pixel + 0.625 - centre) ** 2,
-        (pixel + 0.875 - centre) ** 2,
-    )
-
-
-@inlined_helper
-def _count_within(squares: tuple[float, float, float, float], room: float) -> int:
-    return (squares[0] <= room) + (squares[1] <= room) + (squares[2] <= room) + (squares[3] <= room)
-
-
 @helper
 def _draw_coverage(view: Record, unit: Record, layer: np.ndarray) -> None:
     """How much of each pixel the true disc covers, counted at 16 points."""
     x, y = to_screen(view, unit.x, unit.y)
     radius = STATS[unit.kind].radius * view.columns / view.width
-    whole = radius * radius
     for row in range(max(int(y - radius), 0), min(int(y + radius) + 1, view.rows)):
-        a, b, c, d = _squares(row, y)
         for column in range(max(int(x - radius), 0), min(int(x + radius) + 1, view.columns)):
-            across = _squares(column, x)
-            covered = _count_within(across, whole - a) + _count_within(across, whole - b)
-            covered += _count_within(across, whole - c) + _count_within(across, whole - d)
+            covered = 0
+            for down in (0.125, 0.375, 0.625, 0.875):
+                room = radius * radius - (row + down - y) ** 2
+                covered += ((column + 0.125 - x) ** 2 <= room) + ((column + 0.375 - x) ** 2 <= room)
+                covered += ((column + 0.625 - x) ** 2 <= room) + ((column + 0.875 - x) ** 2 <= room)
             layer[row, column] = min(layer[row, column] + covered, 255)
 
 
