@@ -1,4 +1,4 @@
-"""Every use of TensorFlow's private parts. tests/test_internals.py fails when they move.
+"""Every use of TensorFlow's private parts. tests/a2c/test_internals.py fails when they move.
 
 TensorFlow has no public way to call a stored graph without importing it op by op, which takes
 nearly as long as tracing it. Its public call also matches the arguments to the signature anew each

@@ -1,4 +1,4 @@
-"""Every use of Numba's private parts. tests/test_compiled.py fails when one of them moves.
+"""Every use of Numba's private parts. A test fails when one of them moves.
 
 Numba has no public way to do two things that the simulator needs:
 

@@ -1,7 +1,7 @@
 """Every use of Ray's private parts, mostly to keep the Ray that we start from contacting anyone.
 
 They were read from the source of Ray 2.61. pyproject.toml holds Ray to that release, and
-tests/test_internals.py fails when they move.
+tests/a2c/test_internals.py fails when they move.
 """
 
 import contextlib
