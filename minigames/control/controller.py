@@ -37,6 +37,7 @@ MEMORY = record(
     who="i4",  # and whom it was for.
     commanded="?",  # Since the last selection.
     selected_some="?",  # The last selection was not of the whole army.
+    selected_idle="?",  # The last selection was of idle workers, who may be off the screen.
     marine_x=("i4", (2,)),  # The tracked marines' pixels.
     marine_y=("i4", (2,)),
 )
@@ -44,22 +45,22 @@ MEMORY = record(
 
 @helper
 def _sort_key(unit: Record) -> int:
-    """Every field has its bits, so the game's own order leaves no trace. The low byte is free."""
+    """Every field has its bits, so the game's own order leaves no trace. `kind` has twelve."""
     key = (unit.kind * 64 + unit.x + 16) * 64 + unit.y + 16
     key = (key * 2048 + min(unit.health, 2047)) * 2 + unit.selected
     key = (key * 64 + min(unit.cooldown, 63)) * 64 + min(unit.orders, 63)
     key = (key * 128 + unit.progress) * 64 + min(unit.harvesters, 63)
-    return (key * 4 + unit.task) * 256
+    return key * 4 + unit.task
 
 
 @helper
 def _sort(seen: np.ndarray, count: int, keys: np.ndarray, listed: np.ndarray) -> None:
     for i in range(count):
-        keys[i] = _sort_key(seen[i]) + i
+        keys[i] = _sort_key(seen[i])
     for i in range(count):
         rank, key = 0, keys[i]
         for j in range(count):  # Counting has no branch to mispredict.
-            rank += keys[j] < key
+            rank += keys[j] < key + (j < i)
         listed[rank] = seen[i]
 
 
@@ -105,16 +106,15 @@ def _observe(
         player, memory, count = players[g], memories[g], players[g].unit_count
         if fresh:
             memory.loop, memory.unit_count, memory.function = player.loop, count, fn.NO_OP
-            memory.commanded = memory.selected_some = False
+            memory.commanded = memory.selected_some = memory.selected_idle = False
         _sort(seen[g], count, keys, listed[g])
         for gone in listed[g, count : memory.unit_count]:
             gone.kind = gone.x = gone.y = gone.health = gone.selected = gone.cooldown = 0
             gone.orders = gone.progress = gone.harvesters = gone.task = 0
         units = listed[g, :count]
         if marines.shape[1] > 0 and count >= player.army > 0:
-            clicked = memory.function in (fn.SELECT_POINT, fn.SELECT_RECT)
             army = units[count - player.army :]  # Marines sort last.
-            pair = track(marines[g], army, player.loop - memory.loop, clicked)
+            pair = track(marines[g], army, player.loop - memory.loop, memory)
             for i in range(2):
                 memory.marine_x[i], memory.marine_y[i] = army[pair[i]].x, army[pair[i]].y
                 marines[g, i].stale = max(marines[g, i].stale, count > memory.unit_count)
@@ -190,6 +190,7 @@ def _decide(
         last.age += 1
         if _is_selection(call.function):
             memory.commanded, memory.selected_some = False, call.function != fn.SELECT_ARMY
+            memory.selected_idle = call.function == fn.SELECT_IDLE_WORKER
         elif call.function not in (fn.NO_OP, fn.MOVE_CAMERA):
             last.base, last.x, last.y, last.age = base, call.x, call.y, 0
             memory.commanded = True
@@ -279,6 +280,7 @@ class Controller:
         memories["function"] = calls["function"]
         memories["commanded"] &= ~selecting
         memories["selected_some"][selecting] = calls["function"][selecting] != fn.SELECT_ARMY
+        memories["selected_idle"][selecting] = False
 
     def state(self) -> dict[str, np.ndarray]:
         """Views of everything that it remembers: writing to them restores it."""

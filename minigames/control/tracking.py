@@ -8,11 +8,17 @@ import numpy as np
 
 from minigames.compiled import helper
 from minigames.records import Record
+from minigames.spec import functions as fn
+from minigames.spec.action_tables import MARINE_0, MARINE_1
 from minigames.spec.geometry import PIXELS_PER_UNIT, clamp, length
 from minigames.units import MARINE, UNIT_TYPES
 
 MARINE_SPEED = UNIT_TYPES[MARINE].speed * PIXELS_PER_UNIT  # Pixels a loop.
 REMEMBERED_ORDERS = 2
+
+# What it costs, in squared pixels, to match a marine to a unit whose selection is not as expected.
+_CERTAIN, _LIKELY, _UNKNOWN = 1e4, 1.0, 0.01
+_is_selection = helper(fn.is_selection)
 
 # The playable area in pixels, to which the game clamps a target.
 _LEFT = _TOP = PIXELS_PER_UNIT
@@ -55,11 +61,25 @@ def _stride(marine: Record, x: float, y: float, loops: float) -> float:
 
 
 @helper
-def _mismatch(marine: Record, seen: Record, clicked: bool) -> float:
+def _expect_selection(marine: Record, who: int, memory: Record) -> float:
+    """Updates `selected` from the last call, and says how far to trust it.
+
+    A click can miss. A box or the panel cannot, so whoever they select is the marine that was
+    wanted, even if that exchanges two neighbours. Otherwise the pair could be clicked for ever.
+    """
+    if not _is_selection(memory.function):
+        return _CERTAIN
+    if memory.who != who:
+        return _UNKNOWN
+    marine.selected = 1
+    return _LIKELY if memory.function == fn.SELECT_POINT else _CERTAIN
+
+
+@helper
+def _mismatch(marine: Record, seen: Record, trust: float) -> float:
     cost = (seen.x + 0.5 - marine.x) ** 2 + (seen.y + 0.5 - marine.y) ** 2
     cost += 4.0 * (seen.orders > marine.orders)
-    # Only a click changes the selection, so otherwise it settles the matter.
-    return cost + (seen.selected != marine.selected) * (0.01 if clicked else 1e4)
+    return cost + trust * (seen.selected != marine.selected)
 
 
 @helper
@@ -72,7 +92,7 @@ def _correct(marine: Record, seen: Record) -> None:
 
 
 @helper
-def track(marines: np.ndarray, seen: np.ndarray, loops: int, clicked: bool) -> tuple[int, int]:
+def track(marines: np.ndarray, seen: np.ndarray, loops: int, memory: Record) -> tuple[int, int]:
     """Updates both MARINE_ESTIMATEs from the marines `seen`, and says which two they are.
 
     `loops` have passed since the last frame: 0 in a new episode. A variation's lone marine is both.
@@ -86,11 +106,13 @@ def track(marines: np.ndarray, seen: np.ndarray, loops: int, clicked: bool) -> t
         x0, y0, x1, y1 = path_of(marine)
         _stride(marine, x1, y1, _stride(marine, x0, y0, float(loops)))
     first, second, lowest = 0, 0, np.inf
+    trust_0 = _expect_selection(marines[0], MARINE_0, memory)
+    trust_1 = _expect_selection(marines[1], MARINE_1, memory)
     for i in range(len(seen)):
         for j in range(len(seen)):
             if i != j:
-                cost = _mismatch(marines[0], seen[i], clicked)
-                cost += _mismatch(marines[1], seen[j], clicked)
+                cost = _mismatch(marines[0], seen[i], trust_0)
+                cost += _mismatch(marines[1], seen[j], trust_1)
                 if cost < lowest:
                     first, second, lowest = i, j, cost
     _correct(marines[0], seen[first])

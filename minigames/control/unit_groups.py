@@ -13,6 +13,7 @@ from minigames.spec.geometry import clamp
 from minigames.units import BARRACKS, COMMAND_CENTER, DEPOT, FIELD, MARINE, SCV, STATS
 
 ABSENT, UNSELECTED, SELECTED = range(3)
+_OVER_A_BUILDING = ((0, 0), (0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (-1, -1), (1, -1), (-1, 1))
 
 
 @helper
@@ -41,13 +42,44 @@ def _has_finished(seen: np.ndarray, kind: int) -> bool:
 
 
 @helper
-def _is_whole_selection(seen: np.ndarray, kind: int) -> bool:
+def _is_the_selection(seen: np.ndarray, kind: int) -> bool:
     """Unfinished buildings of the kind may be in it or not: they take no orders."""
-    whole = True
+    matches = True
     for unit in seen:
         if unit.kind != kind or unit.progress == 100:
-            whole &= unit.selected == (unit.kind == kind)
-    return whole
+            matches &= unit.selected == (unit.kind == kind)
+    return matches
+
+
+@helper
+def _count_selected(seen: np.ndarray) -> int:
+    selected = 0
+    for unit in seen:
+        selected += unit.selected
+    return selected
+
+
+@helper
+def _walks_on(unit: Record, x: int, y: int) -> bool:
+    """The game draws a unit that is just past the left or top edge on that edge."""
+    return STATS[unit.kind].speed > 0 and max(unit.x, 0) == x and max(unit.y, 0) == y
+
+
+@helper
+def _is_free_worker(unit: Record) -> bool:
+    return unit.kind == SCV and unit.task != BUILDING
+
+
+@helper
+def _can_click_worker(seen: np.ndarray, worker: Record) -> bool:
+    """Whether it is free, and a click on its pixel can select only a free SCV."""
+    if not (_is_free_worker(worker) and 0 <= worker.x < SIZE and 0 <= worker.y < SIZE):
+        return False
+    clear = True
+    for unit in seen:
+        if _walks_on(unit, worker.x, worker.y):
+            clear &= _is_free_worker(unit)
+    return clear
 
 
 @helper
@@ -55,19 +87,22 @@ def _worker_status(who: int, player: Record, seen: np.ndarray, memory: Record) -
     """An SCV counts as selected only until it has had a command, so each command takes another."""
     selected = fit = free = 0
     for unit in seen:
-        is_free = unit.kind == SCV and (
-            unit.task != BUILDING if who == action_tables.WORKER else unit.orders == 0
-        )
+        is_free = _is_free_worker(unit) and (who == action_tables.WORKER or unit.orders == 0)
         selected += unit.selected
         fit += unit.selected * is_free
         free += is_free
+    if selected == 0 and memory.selected_idle and not memory.commanded and player.idle_workers:
+        return SELECTED  # They stand off the screen.
     if who == action_tables.IDLE_WORKERS:
         if 0 < selected == fit:
             return SELECTED
         return _unselected(memory, fn.SELECT_IDLE_WORKER) if player.idle_workers else ABSENT
     if selected == fit == 1 and (free == 1 or not memory.commanded):
         return SELECTED
-    return _unselected(memory, fn.SELECT_POINT) if free else ABSENT
+    for unit in seen:
+        if _can_click_worker(seen, unit):
+            return _unselected(memory, fn.SELECT_POINT)
+    return ABSENT
 
 
 @helper
@@ -80,19 +115,19 @@ def selection_status(
         if not offers(memory, fn.SELECT_ARMY):
             return ABSENT
         # Off the screen, only the last selecting call tells that nobody was left out.
-        whole = _is_whole_selection(seen, MARINE) and not memory.selected_some
-        return SELECTED if whole and offers(memory, fn.MOVE_SCREEN) else UNSELECTED
+        everyone = _is_the_selection(seen, MARINE) and not memory.selected_some
+        return SELECTED if everyone and offers(memory, fn.MOVE_SCREEN) else UNSELECTED
     if who in (action_tables.WORKER, action_tables.IDLE_WORKERS):
         return _worker_status(who, player, seen, memory)
     if who in (action_tables.BASES, action_tables.ALL_BARRACKS):
         if not _has_finished(seen, _kind_of(who)):
             return ABSENT
-        is_selected = _is_whole_selection(seen, _kind_of(who))
+        is_selected = _is_the_selection(seen, _kind_of(who))
     else:
         index = who - action_tables.MARINE_0
         if index >= player.army:
             return ABSENT
-        is_selected = marines[index].selected > 0 and marines[1 - index].selected == 0
+        is_selected = marines[index].selected > 0 and _count_selected(seen) == 1
     return SELECTED if is_selected else _unselected(memory, fn.SELECT_POINT)
 
 
@@ -108,9 +143,9 @@ def could_call(function: int, player: Record, seen: np.ndarray) -> bool:
 
 
 @helper
-def _click(call: Record, x: int, y: int, missed: bool) -> None:
-    """A pixel is wider than a marine, so after a miss a small box takes the click's place."""
-    call.function, margin = (fn.SELECT_RECT, 1) if missed else (fn.SELECT_POINT, 0)
+def _click(call: Record, x: int, y: int, margin: int) -> None:
+    """With a margin, a box takes the click's place."""
+    call.function = fn.SELECT_RECT if margin else fn.SELECT_POINT
     call.x, call.y = clamp(x - margin, 0, SIZE - 1), clamp(y - margin, 0, SIZE - 1)
     call.x2, call.y2 = clamp(x + margin, 0, SIZE - 1), clamp(y + margin, 0, SIZE - 1)
 
@@ -120,12 +155,12 @@ def _select_worker(seen: np.ndarray, memory: Record, call: Record) -> None:
     """An idle one, or else the miner nearest a field, so that those on gas stay there."""
     lowest = np.inf
     for unit in seen:
-        if unit.kind != SCV or unit.task == BUILDING:
-            continue
-        if unit.orders == 0 and offers(memory, fn.SELECT_IDLE_WORKER):
+        if unit.kind == SCV and unit.orders == 0 and offers(memory, fn.SELECT_IDLE_WORKER):
             call.function, call.mode = fn.SELECT_IDLE_WORKER, fn.IDLE_ONE
             call.x = call.y = call.x2 = call.y2 = 0
             return
+        if not _can_click_worker(seen, unit):
+            continue
         cost = 100.0
         for field in seen:
             if field.kind == FIELD:
@@ -134,7 +169,39 @@ def _select_worker(seen: np.ndarray, memory: Record, call: Record) -> None:
         cost -= 100 * (unit.orders == 0)
         if cost < lowest:
             lowest = cost
-            _click(call, unit.x, unit.y, False)
+            _click(call, unit.x, unit.y, 0)
+
+
+@helper
+def _has_walker(seen: np.ndarray, x: int, y: int) -> bool:
+    found = False
+    for unit in seen:
+        found |= _walks_on(unit, x, y)
+    return found
+
+
+@helper
+def _select_buildings(kind: int, seen: np.ndarray, call: Record) -> None:
+    """A walker that stands on a building would take the click, so that goes beside it."""
+    for unit in seen:
+        if unit.kind == kind and unit.progress == 100:
+            for dx, dy in _OVER_A_BUILDING:
+                _click(call, unit.x + dx, unit.y + dy, 0)
+                if not _has_walker(seen, call.x, call.y):
+                    break
+    call.mode = fn.POINT_TYPE
+
+
+@helper
+def _select_marine(who: int, memory: Record, call: Record) -> None:
+    """A click, then a small box, then the first of the box's units from the selection panel."""
+    index = who - action_tables.MARINE_0
+    tried = memory.function if memory.who == who else fn.NO_OP
+    if tried == fn.SELECT_RECT and offers(memory, fn.SELECT_UNIT):
+        call.function, call.mode = fn.SELECT_UNIT, fn.PANEL_ONLY
+    else:
+        missed = tried == fn.SELECT_POINT and offers(memory, fn.SELECT_RECT)
+        _click(call, memory.marine_x[index], memory.marine_y[index], int(missed))
 
 
 @helper
@@ -147,16 +214,6 @@ def select(who: int, seen: np.ndarray, memory: Record, call: Record) -> None:
     elif who == action_tables.WORKER:
         _select_worker(seen, memory, call)
     elif who in (action_tables.BASES, action_tables.ALL_BARRACKS):
-        for unit in seen:
-            if unit.kind == _kind_of(who) and unit.progress == 100:
-                _click(call, unit.x, unit.y, False)
-                call.mode = fn.POINT_TYPE
+        _select_buildings(_kind_of(who), seen, call)
     else:
-        index = who - action_tables.MARINE_0
-        missed = memory.function == fn.SELECT_POINT and memory.who == who
-        _click(
-            call,
-            memory.marine_x[index],
-            memory.marine_y[index],
-            missed and offers(memory, fn.SELECT_RECT),
-        )
+        _select_marine(who, memory, call)

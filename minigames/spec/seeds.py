@@ -18,6 +18,7 @@ class Purpose(enum.IntEnum):
     TRAINING = 0
     VALIDATION = 1
     EVALUATION = 2
+    RECORDING = 3
 
 
 def advance(seeds: Any, episodes: Any) -> Any:

@@ -8,10 +8,13 @@ import difflib
 import math
 import os
 import re
+import zlib
 from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from minigames.errors import UserError
 from minigames.spec import physics
@@ -69,6 +72,17 @@ def is_range(name: str, value: Any) -> bool:
 def ends(value: Any) -> tuple[Any, Any]:
     """The least and the most that a parameter can be."""
     return (value[0], value[1]) if isinstance(value, list | tuple) else (value, value)
+
+
+def drawn_values(variation: Mapping[str, Any], seed: int) -> dict[str, float]:
+    """What an episode draws from each range. Each has its own RNG, so none disturbs another."""
+    drawn: dict[str, float] = {}
+    for name, value in variation.items():
+        if is_range(name, value):
+            (low, high), rng = value, np.random.default_rng([seed, zlib.crc32(name.encode())])
+            is_integer = PARAMETER_LIMITS[name].whole
+            drawn[name] = int(rng.integers(low, high + 1)) if is_integer else rng.uniform(low, high)
+    return drawn
 
 
 def _check_spawns(setup: Mapping[str, Any]) -> None:

@@ -1,14 +1,16 @@
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minigames.control.controller import Controller
-from minigames.records import SIZE
+from minigames.control.controller import Controller, _sort
+from minigames.records import SEEN, SIZE
 from minigames.spec import functions as fn
 from minigames.spec.action_tables import ALL_BARRACKS, IDLE_WORKERS, WORKER, index_of
 from minigames.spec.maps import MAPS
-from minigames.units import BARRACKS, SCV
+from minigames.spec.variations import vary
+from minigames.units import BARRACKS, OWN, SCV, STATS
 from tests.helpers import Scene
 
 ONLY = np.ones(1, bool)
@@ -36,6 +38,56 @@ def test_no_call_is_made_unless_the_latest_frame_offers_it(name, seed, share_wit
         made += calls["function"][0] != fn.NO_OP
         scene.sim.step(calls)
     assert made > 0
+
+
+def huddle(scene, rng):
+    """Packs the walkers about one point, which may lie on the edge or on a building."""
+    game, units = scene.game, scene.units
+    own = np.flatnonzero(STATS["alliance"][units.kind] == OWN)
+    places = [scene.at(rng.choice(own)), (game.left, rng.uniform(game.bottom, game.top))]
+    x, y = places[rng.integers(2)]
+    corners = (game.left, game.bottom), (game.right, game.top)
+    for slot in own[STATS["speed"][units.kind[own]] > 0]:
+        scene.put(slot, *np.clip(rng.normal((x, y), 0.4), *corners))
+
+
+@pytest.mark.parametrize("step_mul", [1, 8])
+@pytest.mark.parametrize(
+    "spec",
+    [*MAPS.values(), *(vary(MAPS["CollectMineralShards"], {"marines": n}) for n in (1, 6))],
+    ids=lambda spec: f"{spec.name}{spec.variation.get('marines', '')}",
+)
+@settings(max_examples=8, deadline=None, derandomize=True)
+@given(seed=st.integers(0, 10**6))
+def test_any_group_is_selected_within_three_steps(spec, step_mul, seed):
+    rng, scene = np.random.default_rng(seed), Scene(spec, seed, step_mul)
+    controller, frames = Controller(spec, 1), scene.sim.frames
+    scene.game.minerals, targets = 5000, rng.integers(SIZE**2, size=2)
+    controller.observe(frames, ONLY, fresh=True)
+
+    def step(base):
+        scene.sim.step(decide(controller, base, *targets))
+        controller.observe(frames, ONLY, fresh=False)
+
+    for _ in range(120):
+        if rng.random() < 0.1 and not scene.game.ended:
+            huddle(scene, rng)
+            targets = rng.integers(SIZE**2, size=2)
+            scene.wait(int(rng.choice([0, 200])))
+            controller.observe(frames, ONLY, fresh=False)
+        base, attempts = rng.integers(len(spec.rows)), 0
+        while controller.selects[0, base] and not scene.game.ended:
+            assert attempts < 3, spec.rows[base].name
+            step(base)
+            attempts += 1
+        step(base)
+
+
+def test_units_of_many_more_kinds_would_still_be_sorted():
+    seen, listed = np.zeros((2, 4), SEEN)
+    seen["kind"], seen["x"] = (255, 1, 16, 1), (31, 40, 0, 40)
+    numba.njit(_sort)(seen, 4, np.zeros(4, np.int64), listed)
+    assert listed["kind"].tolist() == [1, 1, 16, 255]
 
 
 def test_idle_workers_that_the_game_does_not_report_yet_are_clicked():
