@@ -11,3 +11,7 @@ class GameFailure(UserError):
 
 class PlayerQuit(UserError):
     """A person closed the window in the middle of an episode."""
+
+
+class Diverged(UserError):
+    """The loss is no longer finite, and the weights are past saving."""

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from common.config.user_code import passed_through_user_code
+from common.config.user_code import describe_failure, passed_through_user_code
 from minigames.errors import UserError
 
 
@@ -35,26 +35,28 @@ def _prepare_streams() -> None:
         setattr(sys, name, stream)
 
 
-def run_command(command: Callable[[Sequence[str]], int]) -> NoReturn:
+def _prepare_process() -> None:
     log = logging.getLogger("sc2-a2c")
     log.addHandler(_StandardError())
     log.setLevel(logging.INFO)
     log.propagate = False
     _prepare_streams()
     gc.set_threshold(100_000)  # At the usual 700, collecting takes a fifth of the start-up.
+
+
+def run_command(command: Callable[[Sequence[str]], int]) -> NoReturn:
+    _prepare_process()
     try:
         status = command(sys.argv[1:])
         sys.stdout.flush()
         sys.exit(status)
-    except UserError as error:
-        if passed_through_user_code(error):
-            raise
-        sys.exit(f"Error: {error}")
     except BrokenPipeError:  # As after `| head`. Python would complain again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         sys.exit(141)
-    except OSError as error:
-        if passed_through_user_code(error):
+    except Exception as error:
+        if isinstance(error, UserError) or passed_through_user_code(error):
+            sys.exit(describe_failure(error))
+        if not isinstance(error, OSError):
             raise
         sys.exit(
             f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else "")

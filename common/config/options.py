@@ -3,16 +3,18 @@
 import dataclasses
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from common.config.user_code import Loaded, Stored, is_code, name_of
+from common.config.user_code import Loaded, Stored, is_code, name_of, parts_of, split_list
 from minigames.errors import UserError
-from minigames.spec.physics import Physics, changed_numbers, load_physics, physics_from
+from minigames.spec.physics import VERSIONS, Physics, changed_numbers, load_physics, physics_from
 
 
 def _changed_numbers(value: Any) -> dict[str, float]:
     """A run stores the numbers themselves, so that it outlives the file."""
+    if isinstance(value, float):  # TOML and Python both read 4.10 as the number 4.1.
+        value = next((name for name in VERSIONS if name.rstrip("0") == str(value)), value)
     physics = (
         physics_from(value) if isinstance(value, Mapping) else load_physics(str(value).strip())
     )
@@ -45,7 +47,9 @@ class Option:
             return name_of(value)
         text = str(value).strip()
         if self.code and is_code(text):
-            return value if isinstance(value, Loaded | Stored) else text
+            return value if isinstance(value, Loaded | Stored) else str(parts_of(text))
+        if name.endswith("wrapper") and text.lower() == "none":  # So that a sweep can have it.
+            return ""
         if self.kind is str:
             if self.choices and text.lower() not in self.choices:
                 known = ", ".join(self.choices) + " or FILE.py:Name" * self.code
@@ -63,17 +67,33 @@ class Option:
         return self.kind(number)
 
     def parse_list(self, name: str, text: str) -> Any:
-        """A number, or a `Sweep` for several, such as 0,1,2."""
-        items = [item.strip() for item in text.strip(" []()").split(",") if item.strip()]
-        if self.kind not in (int, float) or "," not in text or not items:
+        """A value, or a `Sweep` for several, such as 0,1,2 or a2c,ppo."""
+        if "," not in text or not self.can_sweep:
             return self.parse(name, text)
-        grouped = re.fullmatch(r"\d{1,3}(,\d{3})+", text.strip()) and "steps" in name
+        if self.kind in (int, float):
+            items = [item.strip() for item in text.strip(" []()").split(",") if item.strip()]
+            self._check_commas(name, text.strip(), items)
+        else:
+            items = split_list(re.sub(r"^\s*\[(.*)\]\s*$", r"\1", text))
+        return self.parse_each(name, items or [text])
+
+    def parse_each(self, name: str, items: Iterable[Any]) -> Any:
+        """A `Sweep` of the different values, or the only one."""
+        parsed = (self.parse(name, item) for item in items)
+        values = Sweep({repr(value): value for value in parsed}.values())
+        return values if len(values) > 1 else values[0]
+
+    @property
+    def can_sweep(self) -> bool:
+        """Free text, such as a path, may have commas of its own."""
+        return self.kind in (int, float, Physics) or bool(self.choices) or self.code
+
+    def _check_commas(self, name: str, text: str, items: list[str]) -> None:
+        grouped = re.fullmatch(r"\d{1,3}(,\d{3})+", text) and "steps" in name
         is_count = grouped and float("".join(items)) <= self.high
-        has_decimal_comma = "timesteps" in name and re.fullmatch(r"\d\d?,\d+(e\d+)?", text.strip())
+        has_decimal_comma = "timesteps" in name and re.fullmatch(r"\d\d?,\d+(e\d+)?", text)
         if is_count or has_decimal_comma or any(re.match(r"0\d", item) for item in items):
             raise UserError(
                 f"{name} {text} could be one number or a sweep. Write one number with no comma,"
                 " or a sweep as 1e3,2e3."
             )
-        values = Sweep(dict.fromkeys(self.parse(name, item) for item in items))
-        return values if len(values) > 1 else values[0]

@@ -4,6 +4,8 @@ import difflib
 import functools
 import math
 import re
+import warnings
+from collections.abc import Callable, Iterable
 from types import SimpleNamespace
 from typing import Any
 
@@ -49,30 +51,80 @@ def _find(what: str, wanted: str, names: tuple[str, ...]) -> str:
 
 
 def _xy(place: Any) -> tuple[float, float]:
-    x, y = (place.x, place.y) if hasattr(place, "x") else place
-    return float(x), float(y)
+    try:
+        x, y = (place.x, place.y) if hasattr(place, "x") else place
+        if np.ndim(x) == np.ndim(y) == 0 and math.isfinite(float(x) + float(y)):
+            return float(x), float(y)
+    except (TypeError, ValueError):
+        pass
+    given = f"a list of {len(place)} units" if isinstance(place, _Units) else repr(place)
+    raise UserError(f"A place is (x, y) or one unit, not {given}.")
 
 
-def _pixel(place: Any, size: int) -> int:
-    x, y = (min(max(math.floor(value), 0), size - 1) for value in _xy(place))
-    return size * y + x
+def _missing(owner: str, name: str, known: Iterable[str]) -> AttributeError:
+    return AttributeError(f"{owner} has no {name!r}. It has: {', '.join(known)}.")
+
+
+class _Unit(np.record):
+    def __getattr__(self, name: str) -> Any:
+        raise _missing("A unit", name, names_of(self.dtype))
+
+
+class _Units(np.ndarray):
+    """Records whose columns are attributes. Like a list, it is false when it is empty."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in names_of(self.dtype):
+            raise _missing("A list of units", name, names_of(self.dtype))
+        return self[name]
+
+    def __getitem__(self, key: Any) -> Any:
+        return np.asarray(self)[key] if isinstance(key, str) else super().__getitem__(key)
+
+    def __bool__(self) -> bool:
+        return self.size > 0
+
+
+class _Numbers(SimpleNamespace):
+    """Not a record, on which NumPy's own `base` would hide that column."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise _missing("This part of the observation", name, vars(self))
 
 
 def _records(table: np.ndarray, columns: np.dtype) -> Any:
-    return rows_of(np.ascontiguousarray(table), columns).view(np.recarray)
+    return rows_of(np.ascontiguousarray(table), np.dtype((_Unit, columns))).view(_Units)
 
 
 def _numbers(row: np.ndarray, names: tuple[str, ...]) -> SimpleNamespace:
-    """Not a record, on which NumPy's own `base` would hide that column."""
-    return SimpleNamespace(**dict(zip(names, row.tolist(), strict=True)))
+    return _Numbers(**dict(zip(names, row.tolist(), strict=True)))
+
+
+def _warn(problem: str, details: str) -> None:
+    """Without the details, which vary, Python shows it once for each line that causes it."""
+    warnings.warn(problem, stacklevel=4)
 
 
 class NamedObservation(dict[str, np.ndarray]):
-    """The usual dictionary of arrays, with more. A place is (x, y), or anything with those two."""
+    """The usual dictionary of arrays, with more. A place is (x, y), or anything with those two.
 
-    def __init__(self, observation: Observation, spec: Map, interface: Interface) -> None:
+    `reward` is that of the step which led here, where the maker of the observation knows it.
+    """
+
+    def __init__(
+        self,
+        observation: Observation,
+        spec: Map,
+        interface: Interface,
+        reward: int | None = None,
+        warn: Callable[[str, str], None] = _warn,
+    ) -> None:
         super().__init__(observation)
-        self.map, self.interface = spec, interface
+        self.map, self.interface, self.reward, self._warn = spec, interface, reward, warn
+
+    def __getattr__(self, name: str) -> Any:
+        members = [member for member in vars(NamedObservation) if not member.startswith("_")]
+        raise _missing("An observation", name, ["reward", *members])
 
     @property
     def units(self) -> Any:
@@ -146,8 +198,19 @@ class NamedObservation(dict[str, np.ndarray]):
             raise UserError(f"{name!r} has no argument {min(unread)}.")
         for target, place in zip(points, places, strict=True):
             size = self.interface.minimap if target == "minimap" else self.interface.screen
-            arguments[target] = _pixel(place, size)
+            arguments[target] = self._pixel(place, size)
         return base, *(arguments.get(target, 0) for target in order)
+
+    def _pixel(self, place: Any, size: int) -> int:
+        given = _xy(place)
+        x, y = (min(max(math.floor(value), 0), size - 1) for value in given)
+        if math.dist(given, (x, y)) > 2:  # Rounding alone may put a place just over the edge.
+            self._warn(
+                f"A target is off the screen, whose x and y run from 0 to {size - 1}, so it was"
+                " moved to the edge.",
+                f"({given[0]:g}, {given[1]:g}) became ({x}, {y}).",
+            )
+        return size * y + x
 
     def _base(self, name: str) -> int:
         if self.interface.name == "pysc2":
