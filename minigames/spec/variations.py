@@ -28,17 +28,25 @@ FORMAT_VERSION = 1
 PARAMETER_LIMITS = {"seconds": Range(1, 3600), **LIMITS, **physics.RANGES}
 _BEACON_DIAGONAL = 10  # Twice the distance that a new beacon keeps from the marine.
 _NUMBER = r"[-+]?\d[\d_]*(?:\.\d+)?"
-_SPAN = re.compile(rf"({_NUMBER})\s*(?:-|\u2013|\.\.|to|,)\s*({_NUMBER})")
+_SPAN = re.compile(rf"({_NUMBER})\s*(?:-|\u2013|\.\.|to|,\s)\s*({_NUMBER})")
+_AMBIGUOUS = re.compile(r"\d,\d")  # The comma may mark thousands, decimals or a range.
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")
 
 
 def _number(name: str, value: Any, limits: Range) -> float:
+    low, high, is_integer = limits
+    if isinstance(value, str) and (_AMBIGUOUS.search(value) or _THOUSANDS.fullmatch(value.strip())):
+        raise UserError(
+            f"{name} cannot be {value!r}, which can be read in several ways. Write a number as"
+            " 1500 or 2.5, and a range as [2, 5]."
+        )
+    is_number = isinstance(value, Real | str) and (not isinstance(value, bool) or high == 1)
     try:
-        number = float(value) if isinstance(value, Real | str) else math.nan
+        number = float(value) if is_number else math.nan
     except (ValueError, OverflowError):
         number = math.nan
-    low, high, whole = limits
-    if not low <= number <= high or (whole and not number.is_integer()):
-        kind = "a whole number" if whole else "a number"
+    if not low <= number <= high or (is_integer and not number.is_integer()):
+        kind = "a whole number" if is_integer else "a number"
         raise UserError(f"{name} must be {kind} from {low:g} to {high:g}, not {value!r}.")
     return int(number) if number.is_integer() else number
 

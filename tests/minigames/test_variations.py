@@ -17,6 +17,7 @@ from minigames.errors import UserError
 from minigames.spec.maps import MAPS
 from minigames.spec.setups import AREAS, LIMITS, SETUPS
 from minigames.spec.variations import open_map, vary
+from scripted.player import ScriptedPlayer
 from tests.helpers import TINY, Scene, assert_refused, flags, run, same_arrays
 
 SHARDS = MAPS["CollectMineralShards"]
@@ -48,6 +49,11 @@ def test_a_file_as_people_type_and_save_it_is_the_clean_one(encoding):
         ("CollectMineralShards", "shards = 1_000_000_000", "from 1 to 200"),
         ("CollectMineralShards", "shards = 2.5", "whole number"),
         ("CollectMineralShards", "shards = [9, 3]", r"\[low, high\]"),
+        ("CollectMineralShards", "shards = true", "whole number"),
+        ("BuildMarines", 'minerals = "1,500"', "several ways"),
+        ("BuildMarines", 'minerals = "1.000"', "several ways"),
+        ("BuildMarines", 'minerals = ["1,500", 2000]', "several ways"),
+        ("MoveToBeacon", 'marine_speed = "2,5"', "several ways"),
         ("CollectMineralShards", "seconds = nan", "seconds must be"),
         ("CollectMineralShards", "shards = 4\nShards = 5", "given twice"),
         ("CollectMineralShards", "shard_area = [0, 0, 5, 5]", "playable area"),
@@ -93,6 +99,15 @@ def test_a_range_is_drawn_for_each_episode_from_its_seed_and_areas_hold():
     assert alone.reset(options={"seeds": [17]})[0]["player"][0, 2] - 2 == counts[17]
     units = batch.backend.units
     assert units["x"][units["kind"] == u.SHARD].max() < 31
+
+
+def test_a_huge_score_stays_in_its_space():
+    variation = dict(mineral_reward=100, seconds=900, scvs=32)
+    env = MinigameVectorEnv("CollectMineralsAndGas", step_mul=16, variation=variation)
+    script, observation = ScriptedPlayer(env.map, 1, 16), env.reset(seed=0)[0]
+    for _ in range(899):
+        observation = env.step(script.act(observation))[0]
+    assert observation["player"][0, 1] > 10**6 and observation in env.observation_space
 
 
 @st.composite
