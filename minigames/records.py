@@ -37,6 +37,11 @@ def rows_of(table: np.ndarray, columns: np.dtype) -> np.ndarray:
     return table.view(columns)[..., 0]
 
 
+def copies_of(parts: Arrays) -> Arrays:
+    """Leaves out those that are empty."""
+    return {name: part.copy() for name, part in parts.items() if part.size}
+
+
 def plain(records: np.ndarray) -> np.ndarray:
     """The inverse of `rows_of`."""
     return records[..., None].view(records.dtype[0])

@@ -5,7 +5,6 @@ from pysc2_evolved.lib.actions import FUNCTIONS
 
 from common.config.settings import OPTIONS, Settings
 from minigames import records, units
-from minigames.envs.spaces import observation_space
 from minigames.spec import action_tables
 from minigames.spec import functions as fn
 from minigames.spec.arguments import ARGUMENTS, action_sizes
@@ -67,7 +66,7 @@ def test_observation_keys_shapes_and_types(name, layers):
         for key, shape, kind, when, _ in keys
         if when == "always" or name in when or (layers and "layers" in when)
     }
-    space = observation_space(MAPS[name], table_interface(MAPS[name].fog, layers))
+    space = table_interface(MAPS[name].fog, layers).observation_space(MAPS[name])
     assert documented == {key: (str(list(part.shape)), part.dtype) for key, part in space.items()}
 
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from minigames.compiled import compiled, helper
 from minigames.control import unit_groups
-from minigames.control.copies import Copier
 from minigames.control.leads import survey, wave_of
 from minigames.control.tracking import REMEMBERED_ORDERS, remember_move, track
 from minigames.records import (
@@ -17,6 +16,7 @@ from minigames.records import (
     Observation,
     Record,
     as_bytes,
+    copies_of,
     plain,
     record,
 )
@@ -214,7 +214,6 @@ class Controller:
         self._counts_waves = not spec.variation.keys() & LIMITS  # By the usual counts and rewards.
         self.offered = np.zeros((games, len(spec.rows)), np.int8)
         self.selects = np.zeros_like(self.offered)
-        self._copy = Copier()
 
     def observe(self, frames: Frames, which: np.ndarray, fresh: bool) -> None:
         """Takes in the frames of the games in `which`, each an episode's first if `fresh`."""
@@ -252,7 +251,7 @@ class Controller:
             "screen": frames.screen,
             "minimap": frames.minimap,
         }
-        return self._copy(parts)
+        return copies_of(parts)
 
     def decide(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The CALLs [B] for int32 actions [B, 3], and which targets they read [B, 2].

@@ -61,8 +61,7 @@ def _count_selected(seen: np.ndarray) -> int:
 
 @helper
 def _walks_on(unit: Record, x: int, y: int) -> bool:
-    """The game draws a unit that is just past the left or top edge on that edge."""
-    return STATS[unit.kind].speed > 0 and max(unit.x, 0) == x and max(unit.y, 0) == y
+    return STATS[unit.kind].speed > 0 and unit.x == x and unit.y == y
 
 
 @helper
@@ -72,8 +71,11 @@ def _is_free_worker(unit: Record) -> bool:
 
 @helper
 def _can_click_worker(seen: np.ndarray, worker: Record) -> bool:
-    """Whether it is free, and a click on its pixel can select only a free SCV."""
-    if not (_is_free_worker(worker) and 0 <= worker.x < SIZE and 0 <= worker.y < SIZE):
+    """Whether it is free, and a click on its pixel can select only a free SCV.
+
+    On the left and top edges, a unit that is just off the screen could take the click.
+    """
+    if not (_is_free_worker(worker) and 0 < worker.x < SIZE and 0 < worker.y < SIZE):
         return False
     clear = True
     for unit in seen:

@@ -34,6 +34,8 @@ def choose_map(name: Any, variation: Any) -> Map:
 def choose_interface(name: Any, spec: Map, layers: Any, options: dict[str, Any]) -> Interface:
     """Takes the pysc2 interface's own arguments out of `options`."""
     if isinstance(name, Interface):
+        if layers:
+            raise UserError("layers cannot be added to a ready-made interface.")
         return name
     if name not in INTERFACES:
         raise UserError(f'interface must be "table" or "pysc2", not {name!r}.')
@@ -44,7 +46,10 @@ def choose_interface(name: Any, spec: Map, layers: Any, options: dict[str, Any])
         )
     own = {key: options.pop(key) for key in Interface._fields[1:] if key in options}
     if name == "pysc2":
-        return pysc2_interface(**own)
+        interface = pysc2_interface(**own)
+        if layers and not (interface.screen_layers or interface.minimap_layers):
+            raise UserError("layers=True contradicts empty screen_layers and minimap_layers.")
+        return interface
     if own:
         raise UserError(f'{next(iter(own))} is for interface="pysc2". The table is always 32x32.')
     return table_interface(spec.fog, bool(layers))

@@ -21,7 +21,12 @@ _LIKE_SEEN = (
     " assigned_harvesters active"
 )
 _AS_SEEN = [names_of(FEATURE_UNIT).index(name) for name in _LIKE_SEEN.split()]
-_BRIGHTEST = {"unit_density": 4, "unit_hit_points": 255, "visibility_map": 2, "unit_type": 13}
+_BRIGHTEST = {
+    "unit_density": 4,
+    "unit_hit_points": 255,
+    "visibility_map": 2,
+    "unit_type": len(STATS) - 1,
+}
 
 
 def _units(units: np.ndarray, spec: Map, size: int) -> np.ndarray:
@@ -35,10 +40,10 @@ def _units(units: np.ndarray, spec: Map, size: int) -> np.ndarray:
     return (np.concatenate(parts, -1) * (kinds > 0)).reshape(*units.shape[:-2], -1)
 
 
-def _table_parts(observation: Observation, spec: Map) -> list[np.ndarray]:
+def _table_parts(observation: Observation, spec: Map, interface: Interface) -> list[np.ndarray]:
     player, last = observation["player"], observation["last_order"]
     parts = [
-        _units(observation["units"], spec, SIZE),
+        _units(observation["units"], spec, interface.screen),
         2 * player[..., :1] / spec.loops - 1,
         np.log1p(player[..., 2:-2]) / 4,  # Not the score, which says nothing of what to do.
         player[..., -2:] / SIZE - 1,
@@ -73,11 +78,11 @@ def _pysc2_parts(observation: Observation, spec: Map, interface: Interface) -> l
     return parts
 
 
+_PARTS = {"table": _table_parts, "pysc2": _pysc2_parts}
+
+
 def as_vector(observation: Observation, spec: Map, interface: Interface) -> np.ndarray:
-    in_table = interface.name == "table"
-    parts = (
-        _table_parts(observation, spec) if in_table else _pysc2_parts(observation, spec, interface)
-    )
+    parts = _PARTS[interface.name](observation, spec, interface)
     return np.concatenate(parts, -1, dtype=np.float32).clip(-10, 10)
 
 
@@ -93,12 +98,11 @@ def _bytes(layers: np.ndarray, names: tuple[str, ...], scales: dict[str, int]) -
 
 def as_image(observation: Observation, spec: Map, interface: Interface, least: int) -> np.ndarray:
     """The screen's layers and then the minimap's, at one size."""
-    prefix = "feature_" * (interface.name == "pysc2")
     images = [
-        _bytes(observation[prefix + key], names, scales)
+        _bytes(observation[key], names, scales)
         for key, names, scales in (
-            ("screen", interface.screen_layers, SCREEN_SCALES),
-            ("minimap", interface.minimap_layers, MINIMAP_SCALES),
+            (interface.screen_key, interface.screen_layers, SCREEN_SCALES),
+            (interface.minimap_key, interface.minimap_layers, MINIMAP_SCALES),
         )
         if names
     ]

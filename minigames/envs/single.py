@@ -48,7 +48,7 @@ class MinigameEnv(gymnasium.Env):
         if self._done:
             games.abandon(_ONLY)
         observations, rewards, terminated, truncated, infos = games.step(batch)
-        info = {name: infos[name][0] for name in ("call", games.controller.used_key)}
+        info = {name: infos[name][0] for name in ("call", self.interface.used_key)}
         self._done = "score" in infos
         if self._done:
             info["score"] = int(infos["score"][0])

@@ -15,7 +15,7 @@ from minigames.envs.vector import MinigameVectorEnv
 from minigames.errors import UserError
 from minigames.sc2.server.mirror import Mirror
 from minigames.sim.backend import Simulator
-from minigames.spec.arguments import ARGUMENTS, POINTS, SIGNATURES
+from minigames.spec.arguments import ARGUMENTS, SIGNATURES
 from minigames.spec.geometry import MAP_SIZE
 
 
@@ -62,8 +62,7 @@ class TimeSteps:
             self.features.transform_action(self._response.observation, call)
         except ValueError as error:
             raise UserError(f"pysc2 refuses the agent's call: {error}.") from error
-        sizes, values = self._env.interface, dict.fromkeys(ARGUMENTS, 0)
+        sides, values = self._env.interface.point_sides, dict.fromkeys(ARGUMENTS, 0)
         for name, value in zip(SIGNATURES.get(call.function, ()), call.arguments, strict=False):
-            size = sizes.minimap if name == "minimap" else sizes.screen
-            values[name] = size * int(value[1]) + int(value[0]) if name in POINTS else int(value[0])
+            values[name] = int(value[0]) + (sides[name] * int(value[1]) if name in sides else 0)
         return [int(call.function), *values.values()]

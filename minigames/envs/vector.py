@@ -9,10 +9,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from minigames.backends import open_backend
-from minigames.control.controller import Controller
 from minigames.control.interpreter import resample
-from minigames.control.passthrough import Passthrough
-from minigames.envs import arguments, spaces
+from minigames.envs import arguments
 from minigames.errors import UserError
 from minigames.records import Arrays, Backend, Observation, plain
 from minigames.sc2 import REAL_TIME_LOOPS_PER_SECOND
@@ -59,16 +57,12 @@ class MinigameVectorEnv(VectorEnv):
             "autoreset_mode": self._autoreset,
             "render_fps": max(round(4 * REAL_TIME_LOOPS_PER_SECOND / self.step_mul), 1),
         }
-        self.single_action_space = space = spaces.action_space(self.map, self.interface)
-        self.single_observation_space = spaces.observation_space(self.map, self.interface)
+        self.single_action_space = space = self.interface.action_space(self.map)
+        self.single_observation_space = self.interface.observation_space(self.map)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.backend, self.backend_name = self._open(backend, options), backend
-        self.controller: Controller | Passthrough = (
-            Passthrough(self.interface, num_envs)
-            if self.interface.name == "pysc2"
-            else Controller(self.map, num_envs)
-        )
+        self.controller = self.interface.controller(self.map, num_envs)
         self.episode_seeds = np.zeros(num_envs, np.int64)
         self.limits = space.nvec
         self._all = np.ones(num_envs, bool)
@@ -116,7 +110,7 @@ class MinigameVectorEnv(VectorEnv):
         observation = self.observation()
         rewards = frames.status["reward"].astype(np.float32)
         terminated, truncated = frames.status["ended"].copy(), frames.status["broken"].copy()
-        info: Info = {"call": calls, self.controller.used_key: used}
+        info: Info = {"call": calls, self.interface.used_key: used}
         if self.spectating:
             info["scene"] = self.scene(0)
         done = self._done = terminated | truncated

@@ -17,8 +17,6 @@ from minigames.envs import arguments
 from minigames.envs.named import NamedObservation
 from minigames.envs.scaling import as_image, as_vector
 from minigames.errors import UserError
-from minigames.spec import functions as fn
-from minigames.spec.arguments import POINTS
 
 Env = TypeVar("Env", gymnasium.Env, VectorEnv)
 Change = Callable[[Any], Any]
@@ -119,11 +117,11 @@ def named_observations(env: gymnasium.Env) -> gymnasium.Env:
 
 def _sides(env: Any) -> tuple[np.ndarray, np.ndarray]:
     """The side of each point's grid, and the sizes of the arguments that follow the points."""
-    sizes = getattr(_space(env, "action_space"), "nvec", None)
-    points = 2 if env.unwrapped.interface.name == "table" else len(POINTS)
-    if sizes is None or len(sizes) not in (3, 14):
+    games, sizes = env.unwrapped, getattr(_space(env, "action_space"), "nvec", ())
+    if list(sizes) != games.interface.action_sizes(games.map):
         raise UserError("This wrapper needs the game's own actions, so use only one for actions.")
-    return np.sqrt(sizes[1 : 1 + points]).round().astype(int), sizes[1 + points :]
+    sides = np.array(list(games.interface.point_sides.values()))
+    return sides, np.array(sizes[1 + len(sides) :], int)
 
 
 def _joined(base: np.ndarray, xy: np.ndarray, rest: np.ndarray, sides: np.ndarray) -> np.ndarray:
@@ -153,8 +151,8 @@ def continuous_targets(env: Env) -> Env:
     The available base action with the highest score is taken. Any other argument is one number.
     """
     sides, rest = _sides(env)
-    bases = int(_space(env, "action_space").nvec[0])
-    choices = np.arange(bases) if len(rest) == 0 else np.array(sorted(fn.ALL))
+    games: Any = env.unwrapped
+    choices = np.array(list(games.interface.choices(games.map)))
     sizes = np.concatenate([sides.repeat(2), rest])
     space = spaces.Box(-1, 1, (len(choices) + len(sizes),), np.float32)
 

@@ -177,6 +177,7 @@ def test_bad_actions_are_refused(action):
         ({"render_mode": "ansi"}, "render_mode must be None"),
         ({"screen": 64}, "is for interface"),
         ({"interface": "raw"}, "interface must be"),
+        ({"interface": "pysc2", "feature_units": "no"}, "must be True or False"),
         ({"interface": "pysc2", "screen": 8}, "from 16 to 128"),
         ({"interface": "pysc2", "screen_layers": ["selectd"]}, "Did you mean selected"),
     ],
@@ -246,20 +247,26 @@ def test_training_validation_and_evaluation_never_share_a_seed(seed, episodes):
         assert (reached >> 30 == purpose).all() and len(set(reached)) == 16
 
 
-@pytest.mark.parametrize(
-    ("options", "key"), [({"layers": True}, "screen"), ({"interface": "pysc2"}, "feature_screen")]
-)
-def test_later_steps_leave_alone_any_part_of_a_large_observation_that_is_kept(options, key):
-    env = gymnasium.make_vec("minigames:sc2/DefeatRoaches-v0", num_envs=16, **options)
-    ways = (
-        lambda x: x,
-        lambda x: x[3][1:].reshape(-1),
-        lambda x: x[2].data,
-        lambda x: x[:0].copy(),
-    )
-    kept = []
-    for seed in range(12):
-        part = ways[seed % len(ways)](env.reset(seed=seed)[0][key])
-        kept.append((part, part.tobytes()))
-    assert all(part.tobytes() == before for part, before in kept)
-    assert len({before for _, before in kept[::4]}) == 3
+@pytest.mark.parametrize("interface", ["table", "pysc2"])
+def test_an_interface_foretells_what_a_step_does(interface):
+    env = MinigameVectorEnv("BuildMarines", 8, interface=interface)
+    spec, interface, rng = env.map, env.interface, np.random.default_rng(0)
+    observation, _ = env.reset(seed=0)
+    for step in range(100):
+        available = observation[interface.mask_key]
+        assert (observation[interface.clock_key][:, 0] == 8 * step).all()
+        assert set(available.nonzero()[1]) <= interface.choices(spec).keys()
+        actions = rng.integers(interface.action_sizes(spec), size=env.action_space.shape)
+        actions[:, 0] = (available * rng.random(available.shape)).argmax(1)
+        actions[0, 0] = interface.no_op(spec)
+        used = interface.arguments_used(spec, observation, actions)
+        observation, *_, info = env.step(actions)
+        assert (used == info[interface.used_key]).all() and info["call"]["function"][0] == fn.NO_OP
+
+
+@pytest.mark.parametrize("interface", ["table", "pysc2"])
+def test_later_steps_leave_an_observation_alone(interface):
+    env = MinigameVectorEnv("DefeatRoaches", 2, layers=True, interface=interface)
+    observation, _ = env.reset(seed=0)
+    before = {name: part.copy() for name, part in observation.items()}
+    assert not same_arrays(env.reset(seed=1)[0], before) and same_arrays(observation, before)
