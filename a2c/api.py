@@ -76,13 +76,18 @@ def check_parts(settings: Settings) -> list[Any]:
     for name in ("policy", "algo", "script", "wrapper"):
         if is_code(getattr(settings, name)):
             load_code(getattr(settings, name), name)
-    if is_code(settings.policy) or is_code(settings.algo) or settings.script:
+    if (
+        is_code(settings.policy)
+        or is_code(settings.algo)
+        or settings.script
+        or settings.without_features
+    ):
         from a2c.acting.teachers import own_script_interface
-        from a2c.algorithms.catalogue import algorithm_class
-        from a2c.networks.base import network_class
+        from a2c.algorithms.catalogue import build_algorithm
+        from a2c.networks.base import build_network
 
-        network_class(settings.policy)
-        algorithm_class(settings.algo)
+        build_network(settings)
+        build_algorithm(settings)
         own_script_interface(settings)
     if not settings.demonstrations:
         return []

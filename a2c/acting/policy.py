@@ -1,5 +1,6 @@
 """A network as an `Agent`."""
 
+import functools
 from collections.abc import Callable
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -9,7 +10,9 @@ import numpy as np
 from a2c.distributions import UNIFORMS_PER_TARGET, most_likely, sample
 from a2c.framework import Tensors, tf
 from a2c.networks.base import Heads, Network
+from a2c.tensorflow_internals import Compiled
 from common.evaluation.random_agent import GameRngs
+from common.evaluation.scoring import Player
 from minigames.records import SIZE, Arrays, Observation
 
 _BLOCK = 64  # Larger batches go through in blocks, so that one compiled function serves them all.
@@ -74,14 +77,24 @@ def _compiled(network: Network, games: int, greedy: bool) -> Callable[..., Any]:
         of_script = heads.value if heads.script_value is None else heads.script_value
         values = tf.stack([heads.value, of_script], 1)
         description = describe(heads, actions[:, 0]) if games == 1 else {}
+        if description:  # A base action that the network does not know has no probability.
+            known = description["base_probabilities"]
+            unknown = network.action_sizes[0] - known.shape[1]
+            description["base_probabilities"] = tf.pad(known, [[0, 0], [0, unknown]])
         return [actions, heads.log_probs(actions), values, features, memory, description]
 
     purpose = "greedy" if greedy else "sample"
     if (games, purpose) not in network.compiled:
         memory = tf.TensorSpec([games, network.memory_size])
         specs = (network.input_specs(games), memory, tf.TensorSpec([games, uniforms_for(network)]))
-        network.compiled[games, purpose] = network.compile(purpose, step, specs, network.use_xla)
+        network.compiled[games, purpose] = Compiled(step, specs, network.use_xla)
     return network.compiled[games, purpose]
+
+
+def as_player(network: Network, greedy: bool = False, name: str = "trained") -> Player:
+    make = functools.partial(Policy, network, greedy=greedy)
+    at_once = 64 if network.interface.screen_layers else 256
+    return Player(f"{name}, greedy" if greedy else name, make, network.interface, at_once)
 
 
 class Policy:

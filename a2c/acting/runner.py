@@ -41,7 +41,7 @@ class Runner:
         self.settings, self.numbers = settings, numbers
         games, own = len(numbers), own_script_interface(settings)
         self.env = MinigameVectorEnv(
-            network.map,
+            settings.spec,
             games,
             settings.backend,
             settings.step_mul,

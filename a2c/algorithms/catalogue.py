@@ -1,16 +1,14 @@
 """What an algorithm is, and finding one by name."""
 
 import abc
-import pkgutil
 
 from a2c.acting.rollout import Minibatch, Steps
 from a2c.algorithms.losses import Coefficients, total_loss
 from a2c.framework import Tensors, tf
 from a2c.networks.base import Heads
 from common.config.defaults import ALGORITHMS
+from common.config.extensions import load_class
 from common.config.settings import Settings
-from common.config.user_code import is_code, load_code
-from minigames.errors import UserError
 
 
 class Algorithm(abc.ABC):
@@ -34,14 +32,5 @@ class Algorithm(abc.ABC):
         return total_loss(heads, steps, self.policy_loss, weights)
 
 
-def algorithm_class(algo: str) -> type[Algorithm]:
-    if not is_code(algo):
-        return pkgutil.resolve_name(ALGORITHMS[algo])
-    kind = load_code(algo, "algo").target
-    if not (isinstance(kind, type) and issubclass(kind, Algorithm)):
-        raise UserError(f"--algo: {algo} is not a subclass of A2C, PPO or Algorithm.")
-    return kind
-
-
 def build_algorithm(settings: Settings) -> Algorithm:
-    return algorithm_class(settings.algo)(settings)
+    return load_class(settings.algo, "algo", ALGORITHMS, Algorithm)(settings)

@@ -15,6 +15,7 @@ from minigames.records import Arrays
 
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.99, 1e-7
 _REFRESH_STEPS = 20  # Between eigendecompositions.
+_EARLY_REFRESHES = (2, 5, 10)  # The first bases come from few gradients, so they go sooner.
 _LONGEST_SIDE = 320  # A longer side of a matrix keeps its axes, since its basis would cost more.
 
 
@@ -55,6 +56,10 @@ class _Eigenbasis:
         self.covariances = {side: np.zeros((n, n), np.float32) for side, n in sides.items()}
         self.bases = {side: np.eye(n, dtype=np.float32) for side, n in sides.items()}
 
+    @property
+    def has_seen(self) -> bool:
+        return any(map(np.any, self.covariances.values()))
+
     def observe(self, gradient: np.ndarray) -> None:
         for side, covariance in self.covariances.items():
             covariance *= _BETA_2
@@ -83,31 +88,37 @@ class Optimiser:
         self._steps = np.zeros((), np.int64)
         self._mean = np.zeros(sum(map(math.prod, shapes.values())), np.float32)
         self._variance = np.zeros_like(self._mean)
-        self._bases = {name: _Eigenbasis(shape) for name, shape in self._layers.items() if soap}
+        bases = {name: _Eigenbasis(shape) for name, shape in self._layers.items() if soap}
+        self._bases = {name: basis for name, basis in bases.items() if basis.bases}
 
     def direction(self, gradient: np.ndarray) -> np.ndarray:
-        """What to subtract from the weights, for a learning rate of 1. It overwrites `gradient`."""
-        self._to_eigenbases(split(gradient, self._layers))
-        self._steps += 1
-        steps, direction = int(self._steps), gradient
-        correction = math.sqrt(1 - _BETA_2**steps) / (1 - _BETA_1**steps)
-        _adam(direction, self._mean, self._variance, np.float32(correction))
+        """What to subtract from the weights, for a learning rate of 1."""
+        gradients = split(gradient, self._layers)
+        if self._bases and not (self._steps or any(b.has_seen for b in self._bases.values())):
+            self._follow(gradients, refresh=True)  # The first gradient only gives the first bases.
+            return np.zeros_like(gradient)
+        direction = gradient.copy()
         layers = split(direction, self._layers)
         for name, basis in self._bases.items():
+            layers[name][:] = basis.project(layers[name])
+        self._steps += 1
+        steps = int(self._steps)
+        correction = math.sqrt(1 - _BETA_2**steps) / (1 - _BETA_1**steps)
+        _adam(direction, self._mean, self._variance, np.float32(correction))
+        for name, basis in self._bases.items():
             layers[name][:] = basis.restore(layers[name])
+        # Only now, so that a gradient is never projected on a basis that it helped to make.
+        self._follow(gradients, refresh=steps % _REFRESH_STEPS == 0 or steps in _EARLY_REFRESHES)
         return direction
 
-    def _to_eigenbases(self, gradients: Arrays) -> None:
-        # The first bases come from few gradients, so they are replaced sooner.
-        due = self._steps % _REFRESH_STEPS == 0 or self._steps in (2, 5, 10)
+    def _follow(self, gradients: Arrays, refresh: bool) -> None:
+        means = split(self._mean, self._layers) if refresh else {}
         for name, basis in self._bases.items():
             basis.observe(gradients[name])
-            if due:
-                mean = split(self._mean, self._layers)[name]
-                unrotated = basis.restore(mean).copy()
+            if refresh:
+                unrotated = basis.restore(means[name]).copy()
                 basis.refresh()
-                mean[:] = basis.project(unrotated)
-            gradients[name][:] = basis.project(gradients[name])
+                means[name][:] = basis.project(unrotated)
 
     def state(self) -> Arrays:
         """Views of everything that it remembers: writing to them restores it."""

@@ -124,7 +124,7 @@ class RayPool:
         parts, _ = self._ask(
             "gradient", (news, minibatch, weights), (self._sent, minibatch, weights)
         )
-        size = len(weights) * (len(self._sent) - self._network.reward_scale.shape[0])
+        size = len(weights) * self._weights.trainable_size
         return add_gradients(parts or [Gradient(np.zeros(size, np.float32), 0, {})])
 
     def state(self) -> Arrays:

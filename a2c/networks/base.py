@@ -1,18 +1,19 @@
 """What every network shares: memory, the base-action mask and the value's scale."""
 
 import abc
-import pkgutil
-from collections.abc import Callable, Sequence
+import dataclasses
+import random
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from a2c import graphs
 from a2c.distributions import EXCLUDED, Targets, pick
-from a2c.framework import Tensors, keras, tf
+from a2c.framework import CPU, Tensors, keras, tf
+from a2c.networks.keras_layers import check_layer, named_weights
 from common.config.defaults import POLICIES
+from common.config.extensions import load_class
 from common.config.settings import Settings
-from common.config.user_code import is_code, load_code
 from minigames.envs.spaces import action_space, observation_space
 from minigames.errors import UserError
 from minigames.records import PLAYER, names_of
@@ -24,17 +25,6 @@ _CLOCK_AND_MASK = {
     "table": ("player", names_of(PLAYER).index("loop"), "available"),
     "pysc2": ("game_loop", 0, "available_actions"),
 }
-# The settings that a built-in network's graphs depend on.
-_SHAPING = (
-    "map",
-    "variation",
-    "step_mul",
-    "interface",
-    "screen",
-    "minimap",
-    "width",
-    "lstm_layers",
-)
 
 
 class Heads(NamedTuple):
@@ -44,6 +34,7 @@ class Heads(NamedTuple):
     targets: Targets | Callable[[tf.Tensor], Targets]
     value: tf.Tensor  # [B]
     script_value: tf.Tensor | None = None  # [B]: if the script plays on. Scripted steps train it.
+    extras: Mapping[str, tf.Tensor] = {}  # Outputs [B, ...] of your own, for your loss to read.
 
     def targets_for(self, base: tf.Tensor) -> Targets:
         return self.targets(base) if callable(self.targets) else self.targets
@@ -69,16 +60,17 @@ class Network(abc.ABC):
     features_version = 1
 
     def __init__(self, settings: Settings) -> None:
-        self.map = settings.spec
+        self._spec = spec = settings.spec
+        # A network from before its map's table grew knows only the table's first base actions.
+        self.map = dataclasses.replace(spec, rows=spec.rows[: settings.base_actions or None])
         self.interface = (
             pysc2_interface(settings.screen, settings.minimap)
             if settings.interface == "pysc2"
             else table_interface(self.map.fog, self.needs_layers)
         )
-        self.action_parts = len(action_space(self.map, self.interface).nvec)
+        self.action_sizes = action_space(spec, self.interface).nvec.tolist()
+        self.action_parts = len(self.action_sizes)
         self._clock, self._loop_column, self._mask = _CLOCK_AND_MASK[settings.interface]
-        shape = [type(self), *(getattr(settings, name) for name in _SHAPING)]
-        self.key = str(shape) if is_built_in(self) else None
         self.width = settings.width
         self._seeds = np.random.default_rng(settings.seed)
         self._layers: dict[str, keras.Layer] = {}
@@ -96,7 +88,7 @@ class Network(abc.ABC):
         self.compiled: dict[Any, Any] = {}  # Kept here so that they go when the network does.
         self.memory_size = 2 * SUMMARY_SIZE * len(self._cells)
         self.step_mul = settings.step_mul
-        self.gamma = tf.Variable(settings.gamma, trainable=False)  # So a sweep shares its graphs.
+        self.gamma = tf.Variable(settings.gamma, trainable=False)
         # The mean and deviation of one step's reward, which set the value's level and scale.
         self.reward_scale = tf.Variable([0.0, 1.0], trainable=False)
 
@@ -119,6 +111,10 @@ class Network(abc.ABC):
 
     def add(self, name: str, layer: keras.Layer) -> keras.Layer:
         """Makes a layer's weights part of training and checkpoints."""
+        if name in self._layers or layer in self._layers.values():
+            raise UserError(
+                f"The network adds {name!r} twice. Add each layer once, by its own name."
+            )
         self._layers[name] = layer
         return layer
 
@@ -148,6 +144,9 @@ class Network(abc.ABC):
     def features(self, observation: Tensors) -> Tensors:
         loop = tf.cast(observation[self._clock][:, self._loop_column], tf.float32)
         steps_left = tf.maximum(self.map.loops - loop, 0) / self.step_mul
+        if self.map.rows != self._spec.rows:
+            known = {"available", "selects"} & observation.keys()
+            observation = observation | {n: observation[n][:, : len(self.map.rows)] for n in known}
         return self.prepare(observation) | {
             "available": tf.cast(observation[self._mask], tf.bool),
             "horizon": _discounted_steps(steps_left, self.gamma),
@@ -206,7 +205,7 @@ class Network(abc.ABC):
         return signal, tf.concat(packed, 1)
 
     def input_specs(self, games: int | None) -> dict[str, tf.TensorSpec]:
-        space: Any = observation_space(self.map, self.interface)
+        space: Any = observation_space(self._spec, self.interface)
         names = dict.fromkeys((*self.inputs, self._clock, self._mask))
         if missing := [name for name in names if name not in space.spaces]:
             raise UserError(
@@ -215,59 +214,50 @@ class Network(abc.ABC):
             )
         return {n: tf.TensorSpec((games, *space[n].shape), space[n].dtype, n) for n in names}
 
-    def compile(
-        self, purpose: str | None, function: Callable[..., Any], specs: Sequence[Any], xla: bool
-    ) -> graphs.Compiled:
-        """`purpose` tells this function from the network's others. None has it traced anew."""
-        key = self.key and purpose and f"{self.key} {purpose}"
-        return graphs.Compiled(function, specs, xla, self.variables | {"gamma": self.gamma}, key)
-
     def build(self) -> None:
-        """Keras makes a layer's weights when it is first called, or told its input's shape."""
-        if self.key and (kept := graphs.recall(self.key)):
-            for name, config in kept[0]["layers"].items():
-                self._layers[name].build_from_config(config)
-            return
+        """Keras makes a layer's weights when the layer is first called."""
 
         def first_call(observation: Tensors) -> None:
             memory, starts = tf.zeros([1, self.memory_size]), tf.ones([1, 1], tf.bool)
             heads, _ = self.unroll(self.features(observation), memory, starts)
             heads.targets_for(tf.zeros([1], tf.int32))
 
-        tf.function(first_call, autograph=False).get_concrete_function(self.input_specs(1))
-        if self.key:
-            configs = {name: layer.get_build_config() for name, layer in self._layers.items()}
-            graphs.remember(self.key, {"layers": configs}, {})
+        traced = tf.function(first_call, autograph=False).get_concrete_function(self.input_specs(1))
+        for name, layer in self._layers.items():
+            check_layer(name, layer)
+        known = {variable.ref() for variable in (*self.variables.values(), self.gamma)}
+        for variable in traced.variables:
+            if variable.ref() not in known:
+                raise UserError(
+                    f"The network's variable {variable.name} would be neither trained nor saved."
+                    " Pass its layer through self.add(name, layer)."
+                )
 
     @property
     def trainable(self) -> dict[str, tf.Variable]:
-        layers = sorted(self._layers.items())
-        return {f"{name}/{w.name}": w.value for name, layer in layers for w in layer.weights}
+        return {n: w.value for n, w in named_weights(self._layers).items() if w.trainable}
 
     @property
     def variables(self) -> dict[str, tf.Variable]:
-        return self.trainable | {"reward_scale": self.reward_scale}
+        """All that a checkpoint holds: the trainable weights, any frozen ones, the reward scale."""
+        frozen = {n: w.value for n, w in named_weights(self._layers).items() if not w.trainable}
+        return self.trainable | frozen | {"reward_scale": self.reward_scale}
 
 
 def _discounted_steps(steps: tf.Tensor, gamma: tf.Tensor) -> tf.Tensor:
     return tf.where(gamma < 1, (1 - tf.pow(gamma, steps)) / tf.maximum(1 - gamma, 1e-9), steps)
 
 
-def is_built_in(part: object) -> bool:
-    """Only for our own networks and algorithms is it known what their graphs depend on."""
-    return type(part).__module__.startswith("a2c.")
-
-
-def network_class(policy: str) -> type[Network]:
-    if not is_code(policy):
-        return pkgutil.resolve_name(POLICIES[policy])
-    kind = load_code(policy, "policy").target
-    if not (isinstance(kind, type) and issubclass(kind, Network)):
-        raise UserError(f"--policy: {policy} is not a subclass of a2c.networks.base.Network.")
-    return kind
-
-
 def build_network(settings: Settings) -> Network:
-    network = network_class(settings.policy)(settings)
-    network.build()
+    kind = load_class(settings.policy, "policy", POLICIES, Network)
+    before = random.getstate()
+    random.seed(settings.seed)  # Keras seeds from this any initialiser that was given no seed.
+    try:
+        with tf.device(CPU):
+            network = kind(settings)
+            network.build()
+    finally:
+        random.setstate(before)
+    if settings.without_features and not hasattr(network, "without_features"):
+        raise UserError("--without_features: this network does not name its features.")
     return network

@@ -7,6 +7,7 @@ import numpy as np
 
 from a2c.framework import tf
 from a2c.networks.base import Network, build_network
+from a2c.tensorflow_internals import Compiled
 from common.config.settings import Settings
 from common.runs.checkpoint import Checkpoint
 from minigames.errors import UserError
@@ -41,11 +42,13 @@ def load_network(checkpoint: Checkpoint, **changes: Any) -> Network:
 
 
 class FlatWeights:
-    """All of a network's variables as one vector: the trainable ones, then the reward scale."""
+    """All of a network's variables as one vector: the trainable ones come first."""
 
     def __init__(self, network: Network) -> None:
         variables = list(network.variables.values())
         sizes = [variable.shape.num_elements() for variable in variables]
+        trained = sizes[: len(network.trainable)]
+        self.trainable_size = sum(trained)
 
         def get() -> tf.Tensor:
             return tf.concat([tf.reshape(variable, [-1]) for variable in variables], 0)
@@ -56,14 +59,14 @@ class FlatWeights:
             return flat[0]
 
         def move(direction: tf.Tensor, rate: tf.Tensor) -> tf.Tensor:
-            for part, variable in zip(tf.split(direction, sizes[:-1]), variables, strict=False):
+            for part, variable in zip(tf.split(direction, trained), variables, strict=False):
                 variable.assign_sub(rate * tf.reshape(part, variable.shape))
             return rate
 
-        specs = [tf.TensorSpec([sum(sizes[:-1])]), tf.TensorSpec([])]
-        self.move = network.compile("move", move, specs, xla=True)
-        self._get = network.compile("get", get, [], xla=True)
-        self.set = network.compile("set", assign, [tf.TensorSpec([sum(sizes)])], xla=True)
+        specs = [tf.TensorSpec([sum(trained)]), tf.TensorSpec([])]
+        self.move = Compiled(move, specs, xla=False)
+        self._get = Compiled(get, [], xla=False)
+        self.set = Compiled(assign, [tf.TensorSpec([sum(sizes)])], xla=False)
 
     def get(self) -> np.ndarray:
         return self._get().copy()

@@ -15,7 +15,8 @@ from a2c.acting.rollout import Rollout, pieces
 from a2c.algorithms.catalogue import Algorithm
 from a2c.algorithms.losses import Coefficients
 from a2c.framework import Tensors, tf
-from a2c.networks.base import Network, is_built_in
+from a2c.networks.base import Network
+from a2c.tensorflow_internals import Compiled
 from common.runs.metrics import add_sums
 
 
@@ -40,8 +41,6 @@ class GradientFunction:
 
     def __init__(self, network: Network, algorithm: Algorithm) -> None:
         self.network, self._algorithm = network, algorithm
-        purpose = f"gradient {type(algorithm)} {algorithm.settings.clip}"
-        self._purpose = purpose if is_built_in(algorithm) else None
         self._minibatches = algorithm.minibatches(0)[0].total
         self._compiled: dict[tuple[int, ...], Callable[..., Any]] = {}
         self._lock = threading.Lock()
@@ -63,9 +62,7 @@ class GradientFunction:
             if shape not in self._compiled:
                 spec = tf.nest.map_structure(lambda x: tf.TensorSpec(x.shape, x.dtype), piece)
                 specs = [spec, tf.TensorSpec([len(Coefficients._fields)])]
-                self._compiled[shape] = self.network.compile(
-                    self._purpose, self._graph, specs, self.network.use_xla
-                )
+                self._compiled[shape] = Compiled(self._graph, specs, self.network.use_xla)
             return self._compiled[shape]
 
     def _graph(self, piece: Rollout, coefficients: tf.Tensor) -> list[tf.Tensor | Tensors]:

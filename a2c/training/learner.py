@@ -19,7 +19,7 @@ from a2c.training.gradients import Gradient
 from a2c.training.schedule import Rates
 from common.config.settings import Settings
 from common.runs.metrics import add_sums
-from minigames.errors import UserError
+from minigames.errors import Diverged
 from minigames.records import Arrays
 
 _REWARD_RATE = 0.002  # How fast the value's scale follows the rewards, once it has settled.
@@ -28,10 +28,6 @@ _DIAGNOSTIC_STEPS = 512
 
 class GradientSource(Protocol):
     def __call__(self, minibatch: Minibatch, *weights: Coefficients) -> Gradient: ...
-
-
-class Diverged(UserError):
-    """The weights are past saving."""
 
 
 class Learner:

@@ -7,7 +7,9 @@ import platform
 import psutil
 
 from a2c.framework import tf
-from a2c.networks.base import network_class
+from a2c.networks.base import Network
+from common.config.defaults import POLICIES
+from common.config.extensions import class_of, load_class
 from common.config.settings import Settings
 
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
@@ -28,6 +30,7 @@ def tune_process(settings: Settings, cores: int) -> None:
         libc.mallopt(_M_TOP_PAD, 2**26)
     # XLA hands most of a call to this pool, so every worker would wait for a lone thread in it.
     # Other graphs use it only to split an op, which pays only if the workers leave cores free.
-    pool = cores if network_class(settings.policy).use_xla else max(cores // settings.threads, 1)
+    kind = class_of(load_class(settings.policy, "policy", POLICIES, Network))
+    pool = cores if kind.use_xla else max(cores // settings.threads, 1)
     with contextlib.suppress(RuntimeError):  # Too late, if this process has used TensorFlow.
         tf.config.threading.set_intra_op_parallelism_threads(pool)

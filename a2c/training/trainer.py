@@ -10,7 +10,7 @@ from a2c.acting.pool import ThreadPool, WorkerPool
 from a2c.networks.base import build_network
 from a2c.networks.weights import check_fit, load_weights, values_of
 from a2c.training import schedule
-from a2c.training.learner import Diverged, Learner
+from a2c.training.learner import Learner
 from a2c.training.process import tune_process, usable_cores
 from a2c.training.schedule import Stage
 from a2c.training.validation import Validator
@@ -23,6 +23,7 @@ from common.runs.metrics_log import MetricsLog
 from common.runs.results import Callback, Progress, Result
 from common.storage import CannotWrite
 from minigames.backends import rules_version
+from minigames.errors import Diverged
 from minigames.records import Arrays
 
 SAVE_SECONDS = 15

@@ -4,8 +4,8 @@ import itertools
 import logging
 from collections.abc import Callable, Set
 
+from a2c.acting.policy import as_player
 from a2c.networks.base import Network
-from a2c.players import as_player
 from common.config.settings import Settings
 from common.evaluation.scoring import Evaluation, EvaluationSettings, evaluate
 from common.runs.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
@@ -51,7 +51,7 @@ class Validator:
     def _play(self, purpose: Purpose, episodes: int, phase: str) -> Evaluation:
         settings = self._settings
         conditions = EvaluationSettings(
-            self._network.map,
+            settings.spec,
             episodes,
             settings.backend,
             settings.step_mul,

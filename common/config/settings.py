@@ -16,7 +16,7 @@ from common.config.defaults import (
     defaults_for,
 )
 from common.config.options import Option
-from common.config.user_code import Stored, is_code
+from common.config.user_code import Stored, is_code, with_stored_parameters
 from minigames.backends import BACKENDS
 from minigames.errors import UserError
 from minigames.records import SIZE
@@ -76,6 +76,12 @@ class Settings(_Remembering):
     policy: str = _setting("The network.", choices=tuple(POLICIES), code=True)
     width: int = _setting("Channels in the network's hidden layers.", int, 4, 512)
     lstm_layers: int = _setting("LSTM cells that give the policy a memory.", int, 0, 16)
+    without_features: tuple[str, ...] = _setting(
+        "Input features to leave out, by name, such as A,B.", tuple
+    )
+    base_actions: int = _setting(
+        "The policy has only the first so many of the map's base actions. 0 is all.", int, 0, 64
+    )
 
     num_agents: int = _setting("Games that the policy plays from the start.", int, 0, MAX_GAMES)
     num_scripts: int = _setting(
@@ -185,6 +191,9 @@ class Settings(_Remembering):
     def _check_interface(self) -> None:
         if self.interface == "table" and (self.screen, self.minimap) != (SIZE, SIZE):
             raise UserError("screen and minimap are for --interface pysc2. The table's are 32.")
+        most = len(self.spec.rows) * (self.interface == "table")
+        if self.base_actions > most:
+            raise UserError(f"base_actions must be at most {most} for this map and interface.")
         if self.interface == "table" and self.policy == "paper":
             raise UserError("The paper's network needs --interface pysc2.")
         if self.interface == "pysc2" and self.policy in ("attention", "units"):
@@ -211,6 +220,11 @@ class Settings(_Remembering):
 OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in dataclasses.fields(Settings)}
 
 
+def _names(name: str, value: Any) -> tuple[str, ...]:
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return tuple(sorted(set(text.lower().replace(",", " ").split())))
+
+
 def parse_settings(values: Mapping[str, Any]) -> dict[str, Any]:
     """Checks some settings one by one, and gives them their proper types and spelling."""
     parsed: dict[str, Any] = {}
@@ -221,7 +235,8 @@ def parse_settings(values: Mapping[str, Any]) -> dict[str, Any]:
                 f"Unknown setting {name!r}." + "".join(f" Did you mean {c}?" for c in close)
             )
         unset = value is None and name in ("timesteps", "minutes")
-        parsed[name] = None if unset else OPTIONS[name].parse(name, value)
+        parse = _names if OPTIONS[name].kind is tuple else OPTIONS[name].parse
+        parsed[name] = None if unset else parse(name, value)
     if "map" in parsed:
         spec = open_map(parsed["map"])
         parsed["map"] = spec.name
@@ -240,5 +255,6 @@ def parse_stored_settings(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`base` with `changes`. A new budget of either kind replaces the whole of the old one."""
+    changes = {name: with_stored_parameters(new, base.get(name)) for name, new in changes.items()}
     no_budget = {"timesteps": None, "minutes": None}
     return {**base, **(no_budget if no_budget.keys() & changes.keys() else {}), **changes}

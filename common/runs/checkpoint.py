@@ -1,5 +1,6 @@
 """The checkpoint file. docs/formats.md describes it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ class Checkpoint(NamedTuple):
     rules_version: int
     weights: Arrays
     inherited_steps: int = 0  # Behind the weights that the run started from.
+    taught_seeds: Sequence[int] = ()  # Of the recorded episodes that have taught these weights.
     validation: dict[str, Any] | None = None  # Of these very weights.
     training: dict[str, Any] | None = None
     learner: Arrays = {}  # noqa: RUF012
@@ -55,12 +57,18 @@ def load_checkpoint(path: Path) -> Checkpoint:
     try:
         if header["format_version"] == 1:
             header = from_version_1(header)
-        header["settings"] = Settings(**parse_stored_settings(header["settings"]))
+        may_be_taught = header["settings"].get("demonstrations") or header["inherited_steps"]
+        header.setdefault("taught_seeds", [-1] if may_be_taught else [])
+        settings, known = parse_stored_settings(header["settings"]), header["actions"]
+        grown = len(known) < len(find_map(settings["map"]).rows)
+        if grown and settings.get("interface", "table") == "table":
+            settings["base_actions"] = settings.get("base_actions") or len(known)
+        header["settings"] = Settings(**settings)
         checkpoint = Checkpoint(**{name: header[name] for name in Checkpoint._fields})
     except (KeyError, TypeError, AttributeError) as error:
         raise DamagedFile(f"{path} has a damaged header: {error}") from error
     except UserError as error:  # The file is whole, but names a network or map that is not here.
         raise UserError(f"{path} needs something that this installation lacks: {error}") from error
-    if header.get("actions") != _actions(checkpoint.settings):
+    if known != _actions(checkpoint.settings)[: len(known)]:
         raise UserError(f"{path} was trained with other base actions than this release has.")
     return checkpoint

@@ -23,7 +23,10 @@ from common.storage import DamagedFile
 from minigames.backends import BACKENDS, check_backend
 from minigames.errors import UserError
 
-_NETWORK_SETTINGS = ("map", "interface", "screen", "minimap", "policy", "width", "lstm_layers")
+_NETWORK_SETTINGS = (
+    *("map", "interface", "screen", "minimap"),
+    *("policy", "width", "lstm_layers", "base_actions"),
+)
 
 log = logging.getLogger("sc2-a2c")
 
@@ -48,7 +51,7 @@ def inherit(given: Mapping[str, Any], init_from: Path | None) -> tuple[Settings,
             raise UserError(
                 f"{found.path} has {name} {theirs[name]}, so the new run must have that too."
             )
-    names = [*_NETWORK_SETTINGS, "step_mul"]
+    names = [*_NETWORK_SETTINGS, "step_mul", "without_features"]
     if "physics" in BACKENDS[given.get("backend", Settings().backend)].options:
         names += ["physics"] if "map" in given else ["physics", "variation"]
     return Settings(**{name: theirs[name] for name in names} | dict(given)), found

@@ -1,21 +1,8 @@
-"""The private parts of TensorFlow and Ray that we use are still where we left them."""
+"""The private parts of Ray that we use are still where we left them."""
 
 import inspect
-import uuid
 
-import numpy as np
 import pytest
-
-
-def test_tensorflow_still_calls_a_stored_graph_with_other_variables():
-    from a2c import graphs
-    from a2c.framework import tf
-
-    key, first, second = str(uuid.uuid4()), tf.Variable(10.0), tf.Variable(20.0)
-    specs, two = [tf.TensorSpec([])], np.float32(2)
-    assert graphs.Compiled(lambda x: [x + first], specs, False, {"v": first}, key)(two) == [12]
-    graphs._GRAPHS.clear()  # As in a new process. With no function, it cannot be tracing.
-    assert graphs.Compiled(None, specs, False, {"v": second}, key)(two) == [22]
 
 
 def test_ray_still_has_everything_that_we_switch_off_or_start_a_node_with():

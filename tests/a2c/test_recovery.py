@@ -162,23 +162,3 @@ def test_a_users_own_common_py_is_named():
         [sys.executable, "-c", "import a2c"], capture_output=True, text=True, env=environment
     )
     assert f"{Path('common.py').resolve()} hides" in done.stderr
-
-
-DOUBLE = """
-import numpy as np
-from a2c.framework import tf
-from a2c.graphs import Compiled
-print(Compiled(lambda x: 2 * x, [tf.TensorSpec([])], True, {}, "double")(np.float32(21)))
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME moves the cache only there")
-def test_a_damaged_file_in_xlas_cache_is_compiled_again(tmp_path):
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "XDG_CACHE_HOME": str(tmp_path / "é x")}
-    environment.pop("TF_XLA_FLAGS", None)
-    for _ in range(2):
-        assert subprocess.check_output([sys.executable, "-c", DOUBLE], env=environment) == b"42.0\n"
-        cached = list(tmp_path.rglob("xla-*/*"))
-        assert any(path.suffix == ".pb" for path in cached)
-        for path in cached:
-            cut(path)

@@ -228,6 +228,8 @@ PPO_CHANGES = dict(epochs=2, minibatches=2, clip=0.001)
 TESTED_ELSEWHERE = {
     *("variation", "interface", "screen", "minimap", "script", "demonstrations", "wrapper"),
     "minutes",
+    "without_features",
+    "base_actions",
     "backend",
     "max_restarts",
     "kept_scripts",
