@@ -1,9 +1,10 @@
 """Every use of Numba's private parts. A test fails when one of them moves.
 
-Numba has no public way to do two things that the simulator needs:
+Numba has no public way to do three things that the simulator needs:
 
 - Drop a function's cached machine code when a helper in another file changes. Numba watches only
   the function's own file, so it would go on running the old rules.
+- Compile again when the cache is damaged or the disk is full. Numba would crash.
 - Compile a function without counting references to its arrays, which costs more than most
   helpers' work.
 """
@@ -11,12 +12,15 @@ Numba has no public way to do two things that the simulator needs:
 import contextlib
 import functools
 import hashlib
+import inspect
+import pickle
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching
+from numba.core import caching, serialize
 from numba.extending import register_jitable
 
 _PACKAGE = Path(__file__).parent
@@ -36,36 +40,42 @@ def _package_digest() -> bytes:
     return b"".join(_digest(_PACKAGE / folder) for folder in watched)
 
 
-class _WholeSourceStamp:
-    _py_file: str
+class _Entries:
+    """One function's machine code, in a file for each signature. zlib's checksum guards each."""
 
-    def get_source_stamp(self) -> bytes:
-        return _package_digest() + _digest(Path(self._py_file).parent)
+    def __init__(self, prefix: Path, stamp: bytes) -> None:
+        self._prefix, self._stamp = prefix, stamp
+
+    def load(self, key: Any) -> Any:
+        with contextlib.suppress(OSError, zlib.error):
+            content = zlib.decompress(self._path(key).read_bytes())
+            if content.startswith(self._stamp):
+                return pickle.loads(content.removeprefix(self._stamp)).get(key)
+        return None
+
+    def save(self, key: Any, code: Any) -> None:
+        self._path(key).write_bytes(zlib.compress(self._stamp + serialize.dumps({key: code}), 0))
+
+    def _path(self, key: Any) -> Path:
+        return Path(f"{self._prefix}.{hashlib.sha256(repr(key).encode()).hexdigest()[:12]}.nbc")
 
 
-class _Chosen(_WholeSourceStamp, caching.UserProvidedCacheLocator):
-    pass
+class _CheckedCache(caching.FunctionCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        sources = _package_digest() + _digest(Path(inspect.getfile(function)).parent)
+        stamp = hashlib.sha256(sources + numba.__version__.encode()).digest()
+        self._cache_file = _Entries(Path(self.cache_path, self._impl.filename_base), stamp)
 
-
-class _InTree(_WholeSourceStamp, caching.InTreeCacheLocator):
-    pass
-
-
-class _UserWide(_WholeSourceStamp, caching.UserWideCacheLocator):
-    pass
+    def save_overload(self, *arguments: Any) -> None:
+        with contextlib.suppress(OSError):
+            super().save_overload(*arguments)
 
 
 def cache_on_disk(dispatcher: Any) -> None:
-    """Until a file changes in this package or beside the function."""
-    config: Any = numba.config
-    previous = config.CACHE_LOCATOR_CLASSES
-    locators = (_Chosen, _InTree, _UserWide)
-    config.CACHE_LOCATOR_CLASSES = ",".join(f"{__name__}.{cls.__name__}" for cls in locators)
-    try:
-        with contextlib.suppress(RuntimeError):  # No folder is writable, so each process compiles.
-            dispatcher.enable_caching()
-    finally:
-        config.CACHE_LOCATOR_CLASSES = previous
+    """Keeps its machine code until a file changes in this package or beside the function."""
+    with contextlib.suppress(RuntimeError):  # No folder is writable, so each process compiles.
+        dispatcher._cache = _CheckedCache(dispatcher.py_func)
 
 
 def make_dispatcher(function: Callable[..., Any], may_allocate: bool) -> Any:

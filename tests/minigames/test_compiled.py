@@ -61,13 +61,26 @@ def test_the_cache_is_used_until_a_helper_in_another_file_changes(answer):
     assert answer() == (103, 0)
 
 
+def test_a_damaged_entry_is_compiled_again_and_one_that_cannot_be_written_is_done_without(answer):
+    answer()
+    (entry,) = Path("__pycache__").glob("*.nbc")
+    sound = entry.read_bytes()
+    code = sound.index(b"answer") + 512
+    for damaged in (sound[:code] + bytes(512) + sound[code + 512 :], sound[:code]):
+        entry.write_bytes(damaged)
+        assert answer() == (42, 0)
+    entry.unlink()
+    entry.mkdir()  # It can be neither read nor written, even by the superuser.
+    assert answer() == (42, 0)
+
+
 @pytest.mark.skipif(os.name == "nt", reason="no variable moves the user's cache on Windows")
 def test_with_nowhere_to_write_it_compiles_without_a_cache(answer, tmp_path):
     for name in ("__pycache__", "home"):  # Files in place of folders stop even the superuser.
         Path(name).touch()
     home = str(tmp_path / "home")
     assert answer(HOME=home, XDG_CACHE_HOME=home) == (42, 0)
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_only_an_allocating_helper_has_the_runtime_that_counts_references():
