@@ -7,10 +7,25 @@ SIMULATOR_NAME = "sc2-a2c simulator"  # How the server identifies itself.
 REAL_TIME_LOOPS_PER_SECOND = 22.4
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+# The game can take minutes to launch. pysc2-evolved reads this on import, and would wait 60 s.
+os.environ.setdefault("TIMEOUT_SECONDS", "360")
 # Without a handler here, pysc2-evolved installs its own on import, and logs its settings.
 logging.getLogger().addHandler(logging.NullHandler())
 
 
+def _bypass_proxy() -> None:
+    """pysc2 would send its connection to the game, which is on this machine, to a web proxy."""
+    hosts = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
+    has_proxy = any(name.lower() == "http_proxy" for name in os.environ)
+    if has_proxy and not {"*", "127.0.0.1"} & set(hosts.split(",")):
+        os.environ["no_proxy"] = f"{hosts},127.0.0.1".lstrip(",")
+
+
+_bypass_proxy()
+
+
 def label_of(game_version: str) -> str:
     """How to describe a score from the game that gives this as its version."""
-    return "simulated, through pysc2" if game_version == SIMULATOR_NAME else "real game"
+    if not game_version.startswith(SIMULATOR_NAME):
+        return "real game"
+    return game_version.replace(SIMULATOR_NAME, "simulated, through pysc2")  # A variation follows.

@@ -33,8 +33,17 @@ def place_map(game: Path, name: str) -> None:
         ) from error
 
 
+def timeout_seconds() -> int:
+    """How long pysc2 waits for the game to launch, and for each of its answers."""
+    text = os.environ["TIMEOUT_SECONDS"].strip()
+    if not (text.isdecimal() and 0 < int(text) < 10**6):
+        raise UserError(f"TIMEOUT_SECONDS must be a whole number from 1 to 999999, not {text!r}.")
+    return int(text)
+
+
 def find_game() -> Any:
     """pysc2's run configuration for the newest build, once its program is known to be there."""
+    timeout_seconds()  # pysc2's import would end in a traceback on a bad value.
     # Imported here, so that the server does not wait for pysc2.
     from pysc2_evolved import run_configs
     from pysc2_evolved.lib.sc_process import SC2LaunchError

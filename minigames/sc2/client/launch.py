@@ -6,6 +6,7 @@ from typing import Any
 
 from pysc2_evolved.lib import protocol, remote_controller
 from pysc2_evolved.lib.sc_process import SC2LaunchError
+from websocket import WebSocketException
 
 from minigames.sc2.client.pysc2_internals import GameExited, noticing_exit
 
@@ -13,6 +14,7 @@ from minigames.sc2.client.pysc2_internals import GameExited, noticing_exit
 GAME_ERRORS = (
     GameExited,
     SC2LaunchError,
+    WebSocketException,
     protocol.ConnectionError,
     protocol.ProtocolError,
     remote_controller.ConnectError,

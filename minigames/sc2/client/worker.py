@@ -13,6 +13,8 @@ from typing import Any
 
 import psutil
 
+from minigames.sc2.client.installation import timeout_seconds
+
 _GRACE_SECONDS = 5  # Past pysc2's own timeout, which names the cause better.
 _IMPORT_SECONDS = 60  # For a new worker to get as far as launching its game.
 
@@ -86,7 +88,7 @@ class Worker:
             self._connection.send((name, *arguments))
 
     def receive(self) -> Any:
-        timeout = int(os.environ.get("TIMEOUT_SECONDS", 60))  # pysc2-evolved's own setting.
+        timeout = timeout_seconds()
         allowance = _GRACE_SECONDS if self._games else timeout + _IMPORT_SECONDS
         try:
             failure, result = self._reply_within(timeout + allowance)
