@@ -7,7 +7,7 @@ from a2c.distributions import Arguments, Grids
 from a2c.framework import Tensors, tf
 from a2c.networks.base import SUMMARY_SIZE, Heads, Network
 from a2c.networks.call_heads import CallHeads
-from a2c.networks.convolutions import in_pairs, per_pixel
+from a2c.networks.convolutions import per_pixel
 from a2c.networks.features.planes import plane_features, windows
 from common.config.settings import Settings
 from minigames.records import SIZE
@@ -31,6 +31,7 @@ class FullyConv(Network):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
+        self.without_features = settings.without_features
         self.piece_steps = max(min(256 * SIZE**2 // settings.screen**2, 256), 1)
         self.windows, points = windows(self.map, self.interface), _POINTS[self.interface.name]
         self.towers = {
@@ -61,12 +62,12 @@ class FullyConv(Network):
         return ("feature_screen", "feature_minimap", "player", "last_actions")
 
     def prepare(self, observation: Tensors) -> Tensors:
-        return plane_features(self.map, self.interface, observation)
+        return plane_features(self.map, self.interface, observation, self.without_features)
 
     def encode(self, features: Tensors) -> tuple[Tensors, tf.Tensor]:
         maps, flat = {}, []
         for name, (first, second) in self.towers.items():
-            maps[name], pool = second(in_pairs(first, features[name])), self.windows[name].pool
+            maps[name], pool = second(first(features[name])), self.windows[name].pool
             pooled = 4 * tf.nn.avg_pool2d(maps[name], pool, pool, "SAME")
             flat.append(tf.reshape(pooled, [-1, pooled.shape[1:].num_elements()]))
         return maps, self.summarise(self.connected(tf.concat([*flat, features["numbers"]], 1)))

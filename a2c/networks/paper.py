@@ -8,6 +8,7 @@ from a2c.framework import Tensors, keras, tf
 from a2c.networks.base import SUMMARY_SIZE, Heads, Network
 from a2c.networks.call_heads import CallHeads
 from a2c.networks.convolutions import per_pixel
+from a2c.networks.features.names import columns_of
 from common.config.settings import Settings
 from minigames.records import SIZE
 from minigames.units import STATS
@@ -33,6 +34,7 @@ class PaperFullyConv(Network):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
+        self.without_features = settings.without_features
         self.piece_steps = max(min(256 * SIZE**2 // settings.screen**2, 256), 1)
         self._names = {
             "screen": self.interface.screen_layers,
@@ -64,10 +66,12 @@ class PaperFullyConv(Network):
             self.summarise = self.dense("summarise", SUMMARY_SIZE, "relu", 2)
 
     def prepare(self, observation: Tensors) -> Tensors:
-        return {
-            **{image: observation[f"feature_{image}"] for image in self._names},
-            "numbers": tf.math.log1p(tf.cast(observation["player"], tf.float32)),
-        }
+        groups = [{"player": [tf.math.log1p(tf.cast(observation["player"], tf.float32))]}]
+        for image, names in self._names.items():
+            layers = zip(names, tf.unstack(observation[f"feature_{image}"], axis=1), strict=True)
+            groups.append({f"{image}_{name}": [layer] for name, layer in layers})
+        (numbers,), screen, minimap = columns_of(groups, self.without_features)
+        return {"screen": tf.stack(screen, 1), "minimap": tf.stack(minimap, 1), "numbers": numbers}
 
     def _planes(self, image: str, layers: tf.Tensor) -> tf.Tensor:
         """Categories are embedded, by a 1x1 convolution of one-hot planes. Numbers take a log."""

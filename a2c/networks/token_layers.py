@@ -4,10 +4,12 @@ import math
 
 from a2c.distributions import EXCLUDED, LogisticMixture
 from a2c.framework import Tensors, keras, tf
+from a2c.networks.features.tokens import unpack
 from minigames.spec.action_tables import SHARD_ACTIONS_SWAPPED
 from minigames.spec.maps import Map
 
 _NARROWEST, _WIDEST = math.log(0.08), math.log(6.0)  # A logistic's scale, in pixels.
+_OFFSET_SCALE = 2.0  # Pixels.
 
 
 def table_inputs(spec: Map) -> tuple[str, ...]:
@@ -25,7 +27,7 @@ def per_token(layer: keras.Layer, tokens: tf.Tensor) -> tf.Tensor:
 
 def presence(features: Tensors) -> tf.Tensor:
     """[B, N]: 1 for the tokens that stand for something."""
-    return tf.reduce_max(features["geometry"][:, :2], 1)
+    return tf.reduce_max(unpack(features["geometry"])[0], 1)
 
 
 def pool(features: Tensors, tokens: tf.Tensor) -> tf.Tensor:
@@ -43,13 +45,13 @@ def unswap(features: Tensors, base_logits: tf.Tensor) -> tf.Tensor:
     return tf.where(features["swapped"][:, None], exchanged, base_logits)
 
 
-def mixture(geometry: tf.Tensor, proposals: tf.Tensor, offset_scale: float) -> LogisticMixture:
+def mixture(geometry: tf.Tensor, proposals: tf.Tensor) -> LogisticMixture:
     """From each token's weight, offset along and across its own axes, and width [B, 2, 4, N]."""
-    x, y, along_x, along_y, across_x, across_y = tf.unstack(geometry[:, None, 2:], axis=2)
+    aims, anchor, axes = unpack(geometry[:, :, None])
     logits, along, across, width = tf.unstack(proposals, axis=2)
     return LogisticMixture(
-        logits=tf.where(geometry[:, :2] > 0, 2 * logits, EXCLUDED),
-        x=x + offset_scale * (along * along_x + across * across_x),
-        y=y + offset_scale * (along * along_y + across * across_y),
+        logits=tf.where(aims[:, :, 0] > 0, 2 * logits, EXCLUDED),
+        x=anchor.x + _OFFSET_SCALE * (along * axes.along.x + across * axes.across.x),
+        y=anchor.y + _OFFSET_SCALE * (along * axes.along.y + across * axes.across.y),
         log_scale=_NARROWEST + (_WIDEST - _NARROWEST) * tf.sigmoid(width),
     )

@@ -7,14 +7,13 @@ from a2c.networks.features.units import unit_features
 from a2c.networks.token_layers import mixture, per_token, pool, table_inputs, unswap
 from common.config.settings import Settings
 
-_OFFSET_SCALE = 2.0  # Pixels.
-
 
 class UnitsNetwork(Network):
     """Each token proposes one component of each target's mixture."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
+        self.without_features = settings.without_features
         self.embed = self.dense("embed", self.width, "relu", 2)
         self.refine = self.dense("refine", self.width, "relu")
         self.summarise = self.dense("summarise", SUMMARY_SIZE, "relu", 2)
@@ -30,7 +29,8 @@ class UnitsNetwork(Network):
         return table_inputs(self.map)
 
     def prepare(self, observation: Tensors) -> Tensors:
-        return (route_features if self.map.tracks_marines else unit_features)(self.map, observation)
+        features = route_features if self.map.tracks_marines else unit_features
+        return features(self.map, observation, self.without_features)
 
     def encode(self, features: Tensors) -> tuple[tf.Tensor, tf.Tensor]:
         tokens = per_token(self.embed, features["tokens"])
@@ -39,14 +39,14 @@ class UnitsNetwork(Network):
 
     def decode(self, features: Tensors, body: tf.Tensor, summary: tf.Tensor) -> Heads:
         tokens = tf.nn.relu(per_token(self.mix, body) + self.project(summary)[:, None])
-        whole = self.head(tf.concat([pool(features, tokens), summary, features["context"]], 1))
+        trunk = self.head(tf.concat([pool(features, tokens), summary, features["context"]], 1))
         proposals = tf.transpose(per_token(self.propose, tokens), [0, 2, 1])
         proposals = tf.reshape(proposals, [-1, 2, 4, tokens.shape[1]])
         if "swapped" in features:
             swapped = features["swapped"][:, None, None, None]
             proposals = tf.where(swapped, tf.reverse(proposals, [1]), proposals)
         return Heads(
-            base_logits=unswap(features, self.base(whole)),
-            targets=mixture(features["geometry"], proposals, _OFFSET_SCALE),
-            value=self.value(whole)[:, 0],
+            base_logits=unswap(features, self.base(trunk)),
+            targets=mixture(features["geometry"], proposals),
+            value=self.value(trunk)[:, 0],
         )

@@ -217,16 +217,6 @@ def test_the_papers_network_has_the_papers_weights():
     assert weights["connected/kernel"].shape == (16 * 16 * (32 + 32 + 11), 256)
 
 
-def test_a_convolution_in_pairs_is_the_plain_one():
-    from a2c.framework import keras
-    from a2c.networks.convolutions import in_pairs
-
-    layer = keras.layers.Conv2D(8, 5, padding="same", activation="relu", bias_initializer="normal")
-    image = np.random.default_rng(0).normal(size=(2, 5, 6, 3)).astype(np.float32)
-    plain = layer(image)
-    np.testing.assert_allclose(in_pairs(layer, image), plain, atol=1e-5)
-
-
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [

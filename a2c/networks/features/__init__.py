@@ -1,1 +1,1 @@
-"""The unit-list networks' inputs, computed from an observation without weights."""
+"""The networks' inputs, computed from an observation without weights."""

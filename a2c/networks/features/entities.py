@@ -4,11 +4,13 @@ Where a kind has more units than tokens, neighbours in the list share one, so no
 Features are [N, B] for N tokens, and context is [B].
 """
 
+from collections.abc import Sequence
 from types import SimpleNamespace
 
 import numpy as np
 
 from a2c.framework import Tensors, tf
+from a2c.networks.features.names import Features
 from a2c.networks.features.sectors import army_token, sector_tokens
 from a2c.networks.features.sites import site_tokens
 from a2c.networks.features.tokens import (
@@ -20,6 +22,7 @@ from a2c.networks.features.tokens import (
     axes_toward,
     columns,
     flag,
+    last_target,
     least,
     near,
     pack,
@@ -47,7 +50,7 @@ def unit_slots(spec: Map) -> dict[int, int]:
 
 
 def _kinds(spec: Map) -> np.ndarray:
-    """[N, 1]: each token's."""
+    """The kind of each token [N, 1]."""
     slots = unit_slots(spec)
     return np.repeat(list(slots), list(slots.values()))[:, None]
 
@@ -92,148 +95,156 @@ def _merge(spec: Map, table: tf.Tensor) -> SimpleNamespace:
     return SimpleNamespace(**dict(zip(parts, (count, x, y, *means), strict=True)))
 
 
+def _name(kind: int) -> str:
+    return u.UNIT_TYPES[kind].name.lower()
+
+
 def _per_kind(spec: Map, values: tf.Tensor) -> list[tf.Tensor]:
     return tf.split(values, list(unit_slots(spec).values()))
 
 
-def _above_least(spec: Map, values: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
-    """How far each token lies above the lowest of its kind."""
-    pairs = zip(_per_kind(spec, values), _per_kind(spec, present), strict=True)
-    return tf.concat([part - least(part, among, 1e4) for part, among in pairs], 0)
-
-
 def _toward_foes(
     spec: Map, units: SimpleNamespace, at: Vector, axes: Axes
-) -> tuple[list[tf.Tensor], list[tf.Tensor]]:
-    """Features and context for how the two sides stand. Enemies come first."""
-    present, split = flag(units.count > 0), int((_kinds(spec) != u.MARINE).sum())
-    squared = tf.square(at.x[:split, None] - at.x[split:]) + tf.square(
-        at.y[:split, None] - at.y[split:]
-    )
-    squared = tf.where(present[:split, None] * present[split:] > 0, squared, _FAR**2)
+) -> tuple[Features, Features]:
+    """The tokens' features, and the context, for how the two sides stand. Enemies come first."""
+    present, foes = flag(units.count > 0), int((_kinds(spec) != u.MARINE).sum())
+    apart = Vector(at.x[:foes, None] - at.x[foes:], at.y[:foes, None] - at.y[foes:])
+    squared = tf.square(apart.x) + tf.square(apart.y)  # [foe, marine, B]
+    squared = tf.where(present[:foes, None] * present[foes:] > 0, squared, _FAR**2)
     theirs, ours = tf.reduce_min(squared, 1), tf.reduce_min(squared, 0)
     gap = tf.sqrt(tf.concat([theirs, ours], 0))
-    # The foes that have nobody nearer, and so are likely to aim at this unit.
+    # A unit is likely to be aimed at by those of the other side that have nobody nearer.
     closeness = near(tf.sqrt(squared), 7)
-    aimed_at = tf.concat(
-        [
-            tf.reduce_sum(flag(squared < ours + 0.5) * closeness, 1),
-            tf.reduce_sum(flag(squared < theirs[:, None] + 0.5) * closeness, 0),
-        ],
-        0,
-    )
-    features = [gap / 10, near(gap, 3), near(gap, 7), near(gap, 0.7), tf.math.log1p(aimed_at)]
-    features += [units.cooldown / 14, near(units.health, 12), near(units.health, 30)]
-    for quantity, scale in ((gap, 1), (units.health, 8), (at.y, 1), (-at.y, 1)):
-        features.append(near(_above_least(spec, quantity, present), scale))
-    centres = [at.mean(units.count * (_kinds(spec) == kind)) for kind in unit_slots(spec)]
-    for centre in centres:
-        features += [*axes.of(centre.minus(at), 10), centre.minus(at).length() / 10]
-    context = []
-    for part in _per_kind(spec, gap):
-        nearest = tf.reduce_min(part, 0)
-        context += [nearest / 5 - 2, near(nearest, 4), near(nearest, 8)]
-    for centre in (centres[0].minus(centres[-1]), centres[-1].minus(CENTRE)):
-        context += [tf.abs(centre.x) / 8, centre.y / 4]
+    by_marines = tf.reduce_sum(flag(squared < ours + 0.5) * closeness, 1)
+    by_foes = tf.reduce_sum(flag(squared < theirs[:, None] + 0.5) * closeness, 0)
+
+    def is_least(values: tf.Tensor, scale: float) -> tf.Tensor:
+        """How near each token comes to the lowest value among its kind."""
+        pairs = zip(_per_kind(spec, values), _per_kind(spec, present), strict=True)
+        return near(tf.concat([part - least(part, among, 1e4) for part, among in pairs], 0), scale)
+
+    features = {
+        "foe_distance": [gap / 10, near(gap, 3), near(gap, 7), near(gap, 0.7)],
+        "aimed_at": [tf.math.log1p(tf.concat([by_marines, by_foes], 0))],
+        "cooldown": [units.cooldown / 14],
+        "nearly_dead": [near(units.health, 12), near(units.health, 30)],
+        "foremost": [is_least(gap, 1)],
+        "weakest": [is_least(units.health, 8)],
+        "on_flank": [is_least(at.y, 1), is_least(-at.y, 1)],
+    }
+    context, centres = {}, []
+    for kind, gaps in zip(unit_slots(spec), _per_kind(spec, gap), strict=True):
+        centres.append(at.mean(units.count * (_kinds(spec) == kind)))
+        name, offset, nearest = _name(kind), centres[-1].minus(at), tf.reduce_min(gaps, 0)
+        features[f"to_{name}"] = [*axes.of(offset, 10), offset.length() / 10]
+        context[f"{name}_gap"] = [nearest / 5 - 2, near(nearest, 4), near(nearest, 8)]
+    features["facing"] = [axes.along.y, axes.across.y]
+    between, place = centres[0].minus(centres[-1]), centres[-1].minus(CENTRE)
+    context["sides_apart"] = [tf.abs(between.x) / 8, between.y / 4]
+    context["army_place"] = [tf.abs(place.x) / 8, place.y / 4]
     return features, context
 
 
-def _unit_tokens(
-    spec: Map, units: SimpleNamespace, ordered: Vector
-) -> tuple[Tokens, list[tf.Tensor]]:
+def _unit_tokens(spec: Map, units: SimpleNamespace, ordered: Vector) -> tuple[Tokens, Features]:
     kinds, present, at = _kinds(spec), flag(units.count > 0), Vector(units.x, units.y)
     own = u.STATS["alliance"][kinds] == u.OWN
     has_foes = (u.STATS["alliance"][kinds] == u.ENEMY).any()
     others = at.mean(units.count * own).unless(own, at.mean(units.count * ~own))
     axes = axes_toward(at.minus(others), CENTRE.minus(at)) if has_foes else UPRIGHT
+    # With nothing selected, the small weight makes this point at all of the player's units.
     selection = at.mean(units.count * (units.selected + 1e-3 * own)).minus(at)
-    health = units.health / u.STATS["health"][kinds].astype(np.float32)
-    features = [
-        *(present * (kinds == kind) for kind in unit_slots(spec)),
-        *(units.selected, units.idle, health, tf.math.log(tf.maximum(units.count, 1))),
-        *(selection.length() / 10, near(selection.length(), 4), *axes.of(selection, 10)),
-        *(near(at.minus(ordered).length(), 1.5), *axes.of(ordered.minus(at), 10)),
-        *axes.of(CENTRE.minus(at), 10),
-    ]
-    context: list[tf.Tensor] = []
-    if has_foes:
-        more, context = _toward_foes(spec, units, at, axes)
-        features += [*more, axes.along.y, axes.across.y]
+    features = {
+        "kind": [present * (kinds == kind) for kind in unit_slots(spec)],
+        "selected": [units.selected],
+        "idle": [units.idle],
+        "health": [units.health / u.STATS["health"][kinds].astype(np.float32)],
+        "shared_by": [tf.math.log(tf.maximum(units.count, 1))],
+        "selection_distance": [selection.length() / 10, near(selection.length(), 4)],
+        "to_selection": axes.of(selection, 10),
+        "last_target": [near(at.minus(ordered).length(), 1.5), *axes.of(ordered.minus(at), 10)],
+        "to_centre": axes.of(CENTRE.minus(at), 10),
+    }
+    fighting, context = _toward_foes(spec, units, at, axes) if has_foes else ({}, {})
+    features |= fighting
     if u.SCV in spec.kinds:
-        features += [units.unfinished, units.progress / 100, units.harvesters / 8]
-        features += [near(units.harvesters, 2.5), units.orders / 2, tf.abs(at.y - CENTRE.y) / 6]
+        features["progress"] = [units.unfinished, units.progress / 100]
+        features["harvesters"] = [units.harvesters / 8, near(units.harvesters, 2.5)]
+        features["orders"] = [units.orders / 2]
+        features["off_centre"] = [tf.abs(at.y - CENTRE.y) / 6]
+    features = tf.nest.map_structure(lambda column: column * present, features)
     aims_xy1 = not (spec.fog or u.SCV in spec.kinds)
-    return Tokens([f * present for f in features], (present, present * aims_xy1), at, axes), context
+    return Tokens(features, (present, present * aims_xy1), at, axes), context
 
 
-def _census(spec: Map, units: SimpleNamespace) -> list[tf.Tensor]:
-    """Context: each kind's number, and the totals of its columns."""
-    names = ["selected", "idle", "busy"]
-    context: list[tf.Tensor] = []
-    if u.SCV in spec.kinds:
-        names += ["unfinished", "orders", "harvesters"]
+def _census(spec: Map, units: SimpleNamespace) -> Features:
+    """Context: how many units each kind has, and what they are doing."""
 
-    def totals(values: tf.Tensor) -> list[tf.Tensor]:
-        return [tf.reduce_sum(part, 0) for part in _per_kind(spec, values * units.count)]
+    def totals(values: tf.Tensor) -> dict[int, tf.Tensor]:
+        parts = zip(unit_slots(spec), _per_kind(spec, values * units.count), strict=True)
+        return {kind: tf.reduce_sum(part, 0) for kind, part in parts}
 
-    counts = totals(1.0)
-    for kind, count, health in zip(unit_slots(spec), counts, totals(units.health), strict=True):
-        context += [tf.math.log1p(count) / 2, near(count, 1), tf.minimum(count, 16) / 8]
-        context.append(health / (u.UNIT_TYPES[kind].health * count + 1e-6))
-    for name in names:
-        for kind, count, total in zip(
-            unit_slots(spec), counts, totals(getattr(units, name)), strict=True
-        ):
+    context, counts = {}, totals(1.0)
+    for kind, health in totals(units.health).items():
+        name, n = _name(kind), counts[kind]
+        context[f"{name}_count"] = [tf.math.log1p(n) / 2, near(n, 1), tf.minimum(n, 16) / 8]
+        context[f"{name}_health"] = [health / (u.UNIT_TYPES[kind].health * n + 1e-6)]
+    economy = ["unfinished", "orders", "harvesters"] if u.SCV in spec.kinds else []
+    for column in ["selected", "idle", "busy", *economy]:
+        for kind, total in totals(getattr(units, column)).items():
             if u.UNIT_TYPES[kind].alliance == u.OWN:
-                context += [tf.math.log1p(total / (count + 1e-6)), near(total, 1), near(total, 3)]
-    if u.SCV in spec.kinds:
-        builders = tf.reduce_sum(units.building * units.count, 0)
-        unfinished = tf.reduce_sum(units.unfinished * units.count, 0)
-        context += [builders / 2, near(builders - unfinished, 0.5)]
-        context += tf.unstack(units.harvesters[_first_base(spec) :][:2] / 8 - 2)
-        context += tf.unstack(units.progress[_first_base(spec) :][:2] / 100)
-    else:
-        context.append(tf.reduce_sum(units.cooldown * units.count, 0) / (7 * counts[-1] + 1e-6))
-    return context
+                mean = tf.math.log1p(total / (counts[kind] + 1e-6))
+                context[f"{_name(kind)}_{column}"] = [mean, near(total, 1), near(total, 3)]
+    if not economy:
+        cooldown = tf.reduce_sum(units.cooldown * units.count, 0)
+        return context | {"mean_cooldown": [cooldown / (7 * counts[u.MARINE] + 1e-6)]}
+    builders = tf.reduce_sum(units.building * units.count, 0)
+    unfinished = tf.reduce_sum(units.unfinished * units.count, 0)
+    bases = np.flatnonzero(_kinds(spec) == u.COMMAND_CENTER)[:2]
+    return context | {
+        "builders": [builders / 2, near(builders - unfinished, 0.5)],
+        "base_harvesters": [units.harvesters[base] / 8 - 2 for base in bases],
+        "base_progress": [units.progress[base] / 100 for base in bases],
+    }
 
 
-def _first_base(spec: Map) -> int:
-    return int(np.argmax(_kinds(spec) == u.COMMAND_CENTER))
-
-
-def _situation(spec: Map, observation: Tensors, step_mul: int) -> list[tf.Tensor]:
+def _situation(spec: Map, observation: Tensors, step_mul: int) -> Features:
     """Context: the clock, the last order, the base actions on offer and the player's numbers."""
     player = columns(observation["player"], PLAYER)
     last = columns(observation["last_order"], LAST_ORDER)
     remaining = spec.loops - player.loop
-    context = [2 * remaining / spec.loops - 1]
-    context += [tf.exp(-remaining / (share * spec.loops)) for share in (0.04, 0.15)]
-    context += [near(last.age * step_mul, loops) for loops in (8, 32, 96)]
-    context += [flag(last.base == row) for row in range(len(spec.rows))]
-    for name in ("available", "selects"):
-        context += tf.unstack(tf.cast(observation[name], tf.float32), axis=1)
-    context.append(player.army / 30)
+    context = {
+        "time_left": [2 * remaining / spec.loops - 1],
+        "ending": [tf.exp(-remaining / (share * spec.loops)) for share in (0.04, 0.15)],
+        "order_age": [near(last.age * step_mul, loops) for loops in (8, 32, 96)],
+        "last_action": [flag(last.base == base) for base in range(len(spec.rows))],
+        "available": tf.unstack(flag(observation["available"]), axis=1),
+        "selects": tf.unstack(flag(observation["selects"]), axis=1),
+        "army": [player.army / 30],
+    }
     if u.SCV in spec.kinds:
         spare = player.supply_cap - player.supply_used
-        context += [near(player.minerals, scale) for scale in (50, 150, 400)]
-        context += [tf.minimum(player.minerals / 200, 3), tf.minimum(spare / 4, 4), near(spare, 1)]
-        context += [player.workers / 5 - 4, near(player.workers - 12, 3), near(spare, 4)]
-        context += [player.idle_workers / 4, player.supply_cap / 50]
+        context["few_minerals"] = [near(player.minerals, scale) for scale in (50, 150, 400)]
+        context["minerals"] = [tf.minimum(player.minerals / 200, 3)]
+        context["spare_supply"] = [tf.minimum(spare / 4, 4), near(spare, 1)]
+        context["workers"] = [player.workers / 5 - 4, near(player.workers - 12, 3)]
+        context["low_supply"] = [near(spare, 4)]
+        context["idle_workers"] = [player.idle_workers / 4]
+        context["supply_cap"] = [player.supply_cap / 50]
     return context
 
 
-def entity_features(spec: Map, observation: Tensors, step_mul: int) -> Tensors:
-    units = _merge(spec, observation["units"])
-    last = columns(observation["last_order"], LAST_ORDER)
-    ordered = Vector(last.x + 0.5, last.y + 0.5)  # Where the last command was aimed.
+def entity_features(
+    spec: Map, observation: Tensors, step_mul: int, without: Sequence[str] = ()
+) -> Tensors:
+    units, ordered = _merge(spec, observation["units"]), last_target(observation)
     tokens, context = _unit_tokens(spec, units, ordered)
     groups = [tokens]
-    context += _census(spec, units) + _situation(spec, observation, step_mul)
+    context |= _census(spec, units) | _situation(spec, observation, step_mul)
     if spec.fog:
         for on_minimap in (army_token, sector_tokens):
             group, more = on_minimap(observation, ordered)
             groups.append(group)
-            context += more
+            context |= more
     elif u.SCV in spec.kinds:
-        groups.append(site_tokens(columns(observation["units"], SEEN), named=True))
-    return pack(groups, context)
+        groups.append(site_tokens(columns(observation["units"], SEEN), one_hot=True))
+    return pack(groups, context, without)

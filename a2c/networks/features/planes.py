@@ -1,11 +1,14 @@
 """FullyConv's inputs in either interface: planes [B, y, x, channel] and a vector of numbers."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from a2c.framework import Tensors, tf
+from a2c.networks.features.names import Features, columns_of
+from a2c.networks.features.tokens import flag
 from minigames.spec import functions as fn
 from minigames.spec.geometry import MAP_SIZE
 from minigames.spec.interfaces import Interface
@@ -64,51 +67,50 @@ def _layers(image: tf.Tensor, names: tuple[str, ...], window: Window) -> Tensors
     return {n: tf.cast(image[:, i, rows, columns], tf.float32) for i, n in enumerate(names)}
 
 
-def _stack(categories: tf.Tensor, values: list[int], others: list[tf.Tensor]) -> tf.Tensor:
-    planes = [*(tf.cast(categories == value, tf.float32) for value in values), *others]
-    return tf.transpose(tf.stack(planes, 1), [0, 2, 3, 1])  # Quicker than stacking on that axis.
+def _numbers(spec: Map, interface: Interface, observation: Tensors) -> Features:
+    """Each is [B, n]."""
+    first = interface.player_columns.index("minerals")
+    player = tf.cast(observation["player"][:, first:-2], tf.float32)  # The minerals to the units.
+    numbers = {
+        "clock": [tf.cast(observation[interface.clock_key][:, :1], tf.float32) / spec.loops],
+        "player": [tf.math.log1p(player) / 8],
+    }
+    if "selects" in observation:  # The table interface.
+        return numbers | {name: [flag(observation[name])] for name in ("selects", "available")}
+    return numbers | {
+        "available": [flag(tf.gather(observation[interface.mask_key], fn.ALL, axis=1))],
+        "last_action": [flag(observation["last_actions"] == np.array(fn.ALL, np.int32))],
+    }
 
 
-def _numbers(spec: Map, observation: Tensors) -> list[tf.Tensor]:
-    player = tf.cast(observation["player"], tf.float32)
-    if "game_loop" not in observation:
-        return [
-            player[:, :1] / spec.loops,
-            tf.math.log1p(player[:, 3:-2]) / 8,  # Not the score, the unit count or the camera.
-            *(tf.cast(observation[name], tf.float32) for name in ("selects", "available")),
-        ]
-    return [
-        tf.cast(observation["game_loop"], tf.float32) / spec.loops,
-        tf.math.log1p(player[:, 1:-2]) / 8,
-        tf.cast(tf.gather(observation["available_actions"], fn.ALL, axis=1), tf.float32),
-        tf.cast(observation["last_actions"] == np.array(fn.ALL, np.int32), tf.float32),
-    ]
-
-
-def plane_features(spec: Map, interface: Interface, observation: Tensors) -> Tensors:
-    prefix, cuts = "feature_" * (interface.name == "pysc2"), windows(spec, interface)
-    screen = _layers(observation[f"{prefix}screen"], interface.screen_layers, cuts["screen"])
-    minimap = _layers(observation[f"{prefix}minimap"], interface.minimap_layers, cuts["minimap"])
-    selected = screen["selected"]
-    unselected = tf.cast(screen["player_relative"] == OWN, tf.float32) * (1 - selected)
-    on_screen = [
-        1 - screen["visibility_map"] / 2,
-        selected,
-        screen["unit_hit_points_ratio"] / 255,
-        screen["unit_density"] / 2,
-        _halo(selected),
-        _halo(unselected),
-    ]
-    if interface.name == "pysc2":
-        on_screen.append(screen["active"])
+def plane_features(
+    spec: Map, interface: Interface, observation: Tensors, without: Sequence[str] = ()
+) -> Tensors:
+    cuts = windows(spec, interface)
+    screen = _layers(observation[interface.screen_key], interface.screen_layers, cuts["screen"])
+    minimap = _layers(observation[interface.minimap_key], interface.minimap_layers, cuts["minimap"])
+    unselected = flag(screen["player_relative"] == OWN) * (1 - screen["selected"])
+    on_screen = {
+        "kind": [flag(screen["unit_type"] == UNIT_TYPES[kind].type_id) for kind in spec.kinds],
+        "fog": [1 - screen["visibility_map"] / 2],
+        "selected": [screen["selected"]],
+        "health": [screen["unit_hit_points_ratio"] / 255],
+        "density": [screen["unit_density"] / 2],
+        "halos": [_halo(screen["selected"]), _halo(unselected)],
+    }
+    if "active" in screen:  # Only the pysc2 interface has this layer, and these planes.
+        on_screen["active"] = [screen["active"]]
         if any(UNIT_TYPES[kind].alliance == ENEMY for kind in spec.kinds):
             wounds = 1 - screen["unit_hit_points_ratio"] / 255
-            on_screen.append(4 * wounds * tf.cast(screen["player_relative"] == ENEMY, tf.float32))
-    on_minimap = [1 - minimap["visibility_map"] / 2, minimap["selected"], 1 - minimap["camera"]]
-    return {
-        "screen": _stack(
-            screen["unit_type"], [UNIT_TYPES[k].type_id for k in spec.kinds], on_screen
-        ),
-        "minimap": _stack(minimap["player_relative"], [OWN, NEUTRAL, ENEMY], on_minimap),
-        "numbers": tf.concat(_numbers(spec, observation), 1),
+            on_screen["enemy_wounds"] = [4 * wounds * flag(screen["player_relative"] == ENEMY)]
+    on_minimap = {
+        "minimap_side": [flag(minimap["player_relative"] == of) for of in (OWN, NEUTRAL, ENEMY)],
+        "minimap_fog": [1 - minimap["visibility_map"] / 2],
+        "minimap_selected": [minimap["selected"]],
+        "minimap_camera": [1 - minimap["camera"]],
     }
+    numbers = _numbers(spec, interface, observation)
+    *images, vector = columns_of([on_screen, on_minimap, numbers], without)
+    # This is quicker than stacking on the last axis.
+    screens, minimaps = (tf.transpose(tf.stack(planes, 1), [0, 2, 3, 1]) for planes in images)
+    return {"screen": screens, "minimap": minimaps, "numbers": tf.concat(vector, 1)}

@@ -3,9 +3,11 @@
 They describe distances and crowding. Nothing here orders the shards or plans a route.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from a2c.framework import Tensors, tf
+from a2c.networks.features.names import Features
 from a2c.networks.features.tokens import (
     CENTRE,
     Axes,
@@ -23,20 +25,19 @@ from minigames.spec.maps import Map
 from minigames.units import SHARD
 
 _REACH = 2.2  # Pixels: a marine that passes this near a shard very likely picks it up.
-_CROWDING_SCALES = (1, 0.5, 0.5, 0.5, 0.125, 0.125, 1, 0.3, 0.3, 0.3, 0.3)
 
 
 class _Marine(NamedTuple):
     at: Vector
     heading: Vector
-    end: Vector  # Of its orders, unless they are stale.
-    busy: tf.Tensor  # The way to `end`.
+    end: Vector  # Where its orders end, or where it is if they are stale.
+    busy: tf.Tensor  # The length of the way to `end`.
     passes: tf.Tensor  # How near each shard its last step and its fresh orders take it.
     drifts: tf.Tensor  # The same for its first order, stale or not.
-    context: list[tf.Tensor]
+    context: Features
 
 
-def _marine(estimate: tf.Tensor, shards: Vector) -> _Marine:
+def _marine(whose: str, estimate: tf.Tensor, shards: Vector) -> _Marine:
     marine = columns(estimate, MARINE_ESTIMATE)
     at, stale = Vector(marine.x, marine.y), marine.stale > 0
     first = Vector(marine.x0, marine.y0).unless(marine.orders < 1, at)
@@ -48,19 +49,21 @@ def _marine(estimate: tf.Tensor, shards: Vector) -> _Marine:
     ahead = tf.minimum(drifts, shards.distance_to_segment(first, second))
     passes = tf.where(stale, behind + 0.5, tf.minimum(behind, ahead))
     end = second.unless(stale, at)
-    context = [
-        *(marine.selected, marine.stale, flag(marine.orders > 0), flag(marine.orders > 1)),
-        *(busy / 10, near(busy, 2), near(busy, 5), near(leg, 2), near(leg, 5)),
-        *(tf.abs(part) / 8 for part in end.minus(CENTRE)),
-    ]
+    context = {
+        f"{whose}_selection": [marine.selected],
+        f"{whose}_orders": [marine.stale, flag(marine.orders > 0), flag(marine.orders > 1)],
+        f"{whose}_way_left": [busy / 10, near(busy, 2), near(busy, 5)],
+        f"{whose}_first_leg": [near(leg, 2), near(leg, 5)],
+        f"{whose}_end": [tf.abs(part) / 8 for part in end.minus(CENTRE)],
+    }
     return _Marine(at, first.minus(at).times(1 / leg), end, busy, passes, drifts, context)
 
 
-def _crowding(offsets: Vector, axes: Axes, waiting: tf.Tensor, mine: tf.Tensor) -> list[tf.Tensor]:
+def _crowding(offsets: Vector, axes: Axes, waiting: tf.Tensor, mine: tf.Tensor) -> Features:
     """For each shard, sums over the others in its own axes."""
     distance = offsets.length()
 
-    def terms(x: tf.Tensor, y: tf.Tensor, waiting: tf.Tensor, mine: tf.Tensor) -> list[tf.Tensor]:
+    def terms(x: tf.Tensor, y: tf.Tensor, waiting: tf.Tensor, mine: tf.Tensor) -> Tensors:
         apart = Vector(x, y).minus(offsets)
         along, across, squared = apart.dot(axes.along), apart.dot(axes.across), apart.dot(apart)
         close, around = (
@@ -68,30 +71,37 @@ def _crowding(offsets: Vector, axes: Axes, waiting: tf.Tensor, mine: tf.Tensor) 
         )
         # Whole pixels often tie, so no threshold sits where rounding would decide.
         before = flag(along < -0.01) * flag(along + distance > 0.01)
-        return [
-            *(close, close * along, close * across, around, around * along, around * across),
-            waiting * before * tf.clip_by_value(_REACH + 0.5 - tf.abs(across), 0, 1),
-            mine * before,
-            mine * flag(across > _REACH + 0.01),
-            mine * flag(across < -_REACH - 0.01),
-            mine * flag(along > 0.01),
-        ]
+        return {
+            "close": close,
+            "close_along": close * along,
+            "close_across": close * across,
+            "around": around,
+            "around_along": around * along,
+            "around_across": around * across,
+            "on_the_way": waiting * before * tf.clip_by_value(_REACH + 0.5 - tf.abs(across), 0, 1),
+            "before": mine * before,
+            "inward": mine * flag(across > _REACH + 0.01),
+            "outward": mine * flag(across < -_REACH - 0.01),
+            "beyond": mine * flag(along > 0.01),
+        }
 
-    sums = sum_over_tokens(terms, *offsets, waiting, waiting * mine)
-    return [total * scale for total, scale in zip(sums, _CROWDING_SCALES, strict=True)]
+    total = sum_over_tokens(terms, offsets.x, offsets.y, waiting, waiting * mine)
+    return {
+        "close_crowd": [total["close"], total["close_along"] / 2, total["close_across"] / 2],
+        "wide_crowd": [total["around"] / 2, total["around_along"] / 8, total["around_across"] / 8],
+        "on_the_way": [total["on_the_way"]],
+        "mine_around": [0.3 * total[side] for side in ("before", "inward", "outward", "beyond")],
+    }
 
 
-def route_features(spec: Map, observation: Tensors) -> Tensors:
+def route_features(spec: Map, observation: Tensors, without: Sequence[str] = ()) -> Tensors:
     """The marines are `swapped` where that puts the selected one first."""
-    units, player = (
-        columns(observation["units"][:, :-2], SEEN),
-        columns(observation["player"], PLAYER),
-    )
+    units = columns(observation["units"][:, :-2], SEEN)  # The last two places are the marines'.
     present, shards = flag(units.kind == SHARD), Vector(units.x + 0.5, units.y + 0.5)
     first, second = tf.unstack(observation["marines"], axis=1)
     swapped = columns(second, MARINE_ESTIMATE).selected > columns(first, MARINE_ESTIMATE).selected
-    me = _marine(tf.where(swapped[:, None], second, first), shards)
-    other = _marine(tf.where(swapped[:, None], first, second), shards)
+    me = _marine("my", tf.where(swapped[:, None], second, first), shards)
+    other = _marine("other", tf.where(swapped[:, None], first, second), shards)
 
     offsets = shards.minus(me.end)
     distance, other_distance = offsets.length(), shards.minus(other.end).length()
@@ -100,26 +110,28 @@ def route_features(spec: Map, observation: Tensors) -> Tensors:
     mine = tf.sigmoid((other_distance + other.busy - distance - me.busy) / 3)
     middle, my_middle = shards.mean(waiting), shards.mean(waiting * mine)
     axes = axes_toward(offsets, middle.minus(me.end).minus(me.end.minus(CENTRE).times(0.05)))
-    tokens = [
-        *(distance / 10, near(distance, 4), other_distance / 10, near(other_distance, 4)),
-        *(*covered, waiting, mine, near(me.passes, 3), near(other.passes, 3)),
-        *(near(me.drifts, 3), near(other.drifts, 3)),
-        *axes.of(shards.minus(me.at), 10),
-        *axes.of(me.heading, 1),
-        *axes.of(other.end.minus(shards), 10),
-        *axes.of(CENTRE.minus(shards), 10),
-        *axes.of(middle.minus(shards), 10),
-        *axes.of(my_middle.minus(shards), 10),
-        *_crowding(offsets, axes, waiting, mine),
-    ]
-    remaining = spec.loops - player.loop
-    totals = [
-        tf.reduce_sum(part, 0) for part in (present, waiting, waiting * mine, waiting * (1 - mine))
-    ]
-    context = [
-        *(*me.context, *other.context, me.end.minus(other.end).length() / 10),
-        *(total / 10 for total in totals),
-        *(near(total, 1) for total in totals),
-        *(tf.exp(-remaining / 300), tf.exp(-remaining / 80)),
-    ]
-    return pack([Tokens(tokens, (present, present), shards, axes)], context) | {"swapped": swapped}
+    features = {
+        "distance": [distance / 10, near(distance, 4)],
+        "other_distance": [other_distance / 10, near(other_distance, 4)],
+        "covered": covered,
+        "waiting": [waiting],
+        "mine": [mine],
+        "passed": [near(me.passes, 3), near(other.passes, 3)],
+        "drifted_past": [near(me.drifts, 3), near(other.drifts, 3)],
+        "from_me": axes.of(shards.minus(me.at), 10),
+        "heading": axes.of(me.heading, 1),
+        "to_other": axes.of(other.end.minus(shards), 10),
+        "to_centre": axes.of(CENTRE.minus(shards), 10),
+        "to_waiting": axes.of(middle.minus(shards), 10),
+        "to_mine": axes.of(my_middle.minus(shards), 10),
+    } | _crowding(offsets, axes, waiting, mine)
+    remaining = spec.loops - columns(observation["player"], PLAYER).loop
+    counted = (present, waiting, waiting * mine, waiting * (1 - mine))
+    counts = [tf.reduce_sum(which, 0) for which in counted]
+    shared = {
+        "marines_apart": [me.end.minus(other.end).length() / 10],
+        "shard_counts": [count / 10 for count in counts] + [near(count, 1) for count in counts],
+        "ending": [tf.exp(-remaining / 300), tf.exp(-remaining / 80)],
+    }
+    tokens = Tokens(features, (present, present), shards, axes)
+    return pack([tokens], me.context | other.context | shared, without) | {"swapped": swapped}

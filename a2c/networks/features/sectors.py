@@ -3,6 +3,7 @@
 import numpy as np
 
 from a2c.framework import Tensors, tf
+from a2c.networks.features.names import Features
 from a2c.networks.features.tokens import Tokens, Vector, axes_toward, columns, flag, near
 from minigames.control.leads import RELATIVE, SIGHTED, TOP, UNSEARCHED
 from minigames.records import PLAYER, SIZE
@@ -32,22 +33,27 @@ def _army(observation: Tensors) -> Vector:
     return Vector(*(tf.reduce_sum(part * own, [0, 1]) / marines for part in _pixels()))
 
 
-def army_token(observation: Tensors, ordered: Vector) -> tuple[Tokens, list[tf.Tensor]]:
-    """A token on the marines, facing their last order. The context is how far the camera lags."""
+def army_token(observation: Tensors, ordered: Vector) -> tuple[Tokens, Features]:
+    """A token on the marines, facing their last order, and the context that goes with it."""
     player, army = columns(observation["player"], PLAYER), _army(observation)
     lag = army.minus(Vector(player.camera_x, player.camera_y).times(SIZE / MAP_SIZE))
     ahead = ordered.minus(army)
     axes = axes_toward(ahead, army.minus(_CENTRE))
     furthest = tf.maximum(tf.abs(lag.x), tf.abs(lag.y))
     one = tf.ones_like(furthest)[None]
-    features = [one, near(ahead.length(), 3), *axes.of(lag, 5)]
-    return Tokens(features, (0 * one, one), army, axes), [furthest / 3 - 1, near(furthest, 4)]
+    features = {
+        "is_army": [one],
+        "arrived": [near(ahead.length(), 3)],
+        "from_camera": axes.of(lag, 5),
+    }
+    context = {"camera_lag": [furthest / 3 - 1, near(furthest, 4)]}
+    return Tokens(features, (tf.zeros_like(one), one), army, axes), context
 
 
-def sector_tokens(observation: Tensors, ordered: Vector) -> tuple[Tokens, list[tf.Tensor]]:
-    """Each is anchored on its nearest zerglings, or else on the nearest of what is unsearched.
+def sector_tokens(observation: Tensors, ordered: Vector) -> tuple[Tokens, Features]:
+    """A token for each square, and the context that goes with them.
 
-    The second result is context.
+    Each is anchored on its nearest zerglings, or else on the nearest of what is unsearched.
     """
     pixels, leads = _pixels(), _cut(tf.cast(observation["leads"], tf.float32))
     hostile, unsearched = flag(leads == SIGHTED), flag(leads == UNSEARCHED)
@@ -58,13 +64,19 @@ def sector_tokens(observation: Tensors, ordered: Vector) -> tuple[Tokens, list[t
     offset, outward = anchor.minus(army), anchor.minus(_CENTRE)
     distance, axes = offset.length(), axes_toward(offset, outward)
     to_rest = anchor.mean(dark + enemies).minus(anchor)
-    features = [
-        *(flag(enemies > 0), enemies / 2, dark / 16, flag(dark > 0), flag(dark + enemies > 0)),
-        *(distance / 4 - 2, near(distance, 3), to_rest.length() / 4 - 2),
-        tf.maximum(tf.abs(outward.x) / 11, tf.abs(outward.y) / 8),
-        *(near(anchor.minus(ordered).length(), scale) for scale in (1, 4)),
-        *axes.of(outward, 10),
-        *axes.of(to_rest, 10),
-    ]
-    context = [tf.reduce_mean(dark, 0) / 8, flag(tf.reduce_sum(enemies, 0) > 0)]
+    features = {
+        "sighted": [flag(enemies > 0), enemies / 2],
+        "unsearched": [dark / 16, flag(dark > 0)],
+        "worth_a_visit": [flag(dark + enemies > 0)],
+        "army_distance": [distance / 4 - 2, near(distance, 3)],
+        "rest_distance": [to_rest.length() / 4 - 2],
+        "at_edge": [tf.maximum(tf.abs(outward.x) / 11, tf.abs(outward.y) / 8)],
+        "sector_ordered": [near(anchor.minus(ordered).length(), scale) for scale in (1, 4)],
+        "from_centre": axes.of(outward, 10),
+        "to_rest": axes.of(to_rest, 10),
+    }
+    context = {
+        "all_unsearched": [tf.reduce_mean(dark, 0) / 8],
+        "any_sighted": [flag(tf.reduce_sum(enemies, 0) > 0)],
+    }
     return Tokens(features, (tf.zeros_like(dark), tf.ones_like(dark)), anchor, axes), context
