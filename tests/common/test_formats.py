@@ -21,7 +21,7 @@ from common.runs.checkpoint import load_checkpoint
 from common.runs.metrics_log import read_rows
 from common.storage import DamagedFile, read_archive, write_archive
 from minigames.errors import UserError
-from minigames.sc2.server.replay import read_replay
+from minigames.sc2.server.game.replay import read_replay
 from minigames.spec.maps import MAPS
 from tests.helpers import FIXTURES, same_arrays
 

@@ -17,7 +17,7 @@ from s2clientprotocol import sc2api_pb2 as api
 
 from minigames import units as u
 from minigames.sc2.server.abilities import ABILITIES, LACKING
-from minigames.sc2.server.score import write_score
+from minigames.sc2.server.game.score import write_score
 from minigames.spec import functions as fn
 from minigames.spec.maps import MAPS
 from minigames.spec.physics import VERSIONS

@@ -5,9 +5,9 @@ from typing import Any
 from s2clientprotocol import sc2api_pb2 as api
 
 from minigames.records import as_bytes
-from minigames.sc2.server.errors import RESULT_OF
-from minigames.sc2.server.match import Match, Setup
-from minigames.sc2.server.observations import Observer
+from minigames.sc2.server.game.errors import RESULT_OF
+from minigames.sc2.server.game.match import Match, Setup
+from minigames.sc2.server.observations.observer import Observer
 from minigames.sim.backend import Simulator
 from minigames.spec.geometry import CAMERA_WIDTH
 from minigames.spec.interfaces import Interface

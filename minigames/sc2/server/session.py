@@ -9,13 +9,13 @@ from s2clientprotocol import sc2api_pb2 as api
 
 from minigames.sc2 import SIMULATOR_NAME
 from minigames.sc2.client.installation import packaged_map
-from minigames.sc2.server import catalogue
-from minigames.sc2.server.actions import apply_action
-from minigames.sc2.server.errors import Unsupported
-from minigames.sc2.server.match import Match, Playback, Setup
-from minigames.sc2.server.observations import Observer
-from minigames.sc2.server.queries import answer_queries
-from minigames.sc2.server.replay import read_replay
+from minigames.sc2.server.game.errors import Unsupported
+from minigames.sc2.server.game.match import Match, Playback, Setup
+from minigames.sc2.server.game.replay import read_replay
+from minigames.sc2.server.observations.observer import Observer
+from minigames.sc2.server.requests import catalogue
+from minigames.sc2.server.requests.actions import apply_action
+from minigames.sc2.server.requests.queries import answer_queries
 from minigames.sc2.server.stand_in import BUILD
 from minigames.spec.maps import MAPS
 from minigames.spec.physics import Physics

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from minigames.records import SCENE, plain
-from minigames.sc2.server.errors import Unsupported
+from minigames.sc2.server.game.errors import Unsupported
 from minigames.sim.backend import Simulator
 from minigames.spec.maps import MAPS
 from minigames.units import STATS

@@ -8,8 +8,8 @@ from s2clientprotocol import raw_pb2
 from minigames.compiled import allocating_compiled
 from minigames.records import record
 from minigames.sc2.server.abilities import ABILITIES, MAKING
-from minigames.sc2.server.coordinates import TAG_BASE
-from minigames.sc2.server.match import Match
+from minigames.sc2.server.game.coordinates import TAG_BASE
+from minigames.sc2.server.game.match import Match
 from minigames.sim import reports, state
 from minigames.sim.combat import fights_on_its_own
 from minigames.sim.stamps import is_on_screen

@@ -9,10 +9,10 @@ from s2clientprotocol import sc2api_pb2 as api
 from minigames import units as u
 from minigames.sc2 import SIMULATOR_NAME
 from minigames.sc2.server.abilities import ABILITIES, LACKING, MAKING, Ability
-from minigames.sc2.server.coordinates import cells_of
-from minigames.sc2.server.layers import write_image
-from minigames.sc2.server.match import Match
-from minigames.sc2.server.score import cost
+from minigames.sc2.server.game.coordinates import cells_of
+from minigames.sc2.server.game.match import Match
+from minigames.sc2.server.game.score import cost
+from minigames.sc2.server.observations.layers import write_image
 from minigames.sim.stats import period_of, speed_of, supply_of
 from minigames.spec import functions as fn
 from minigames.spec.geometry import MAP_SIZE

@@ -9,10 +9,10 @@ from s2clientprotocol import sc2api_pb2 as api
 
 from minigames.records import CALL
 from minigames.sc2 import REAL_TIME_LOOPS_PER_SECOND
-from minigames.sc2.server.coordinates import TAG_BASE, Coordinates
-from minigames.sc2.server.errors import Unsupported
-from minigames.sc2.server.replay import Replay, restage
-from minigames.sc2.server.score import running_totals
+from minigames.sc2.server.game.coordinates import TAG_BASE, Coordinates
+from minigames.sc2.server.game.errors import Unsupported
+from minigames.sc2.server.game.replay import Replay, restage
+from minigames.sc2.server.game.score import running_totals
 from minigames.sim.backend import Simulator
 from minigames.sim.calls import apply_calls, command_in_world
 from minigames.sim.state import slot_of

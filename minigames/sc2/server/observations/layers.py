@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from s2clientprotocol import spatial_pb2
 
-from minigames.sc2.server.match import Match
+from minigames.sc2.server.game.match import Match
 from minigames.sim.layers import DRAWN_MINIMAP, DRAWN_SCREEN, draw_layers, layer_places
 
 _WIDE_LAYERS = ("unit_type", "unit_hit_points")

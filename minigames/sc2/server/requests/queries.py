@@ -9,10 +9,10 @@ import numpy as np
 from s2clientprotocol import error_pb2 as results
 
 from minigames.sc2.server.abilities import ABILITIES, FUNCTION_OF
-from minigames.sc2.server.coordinates import cells_of
-from minigames.sc2.server.errors import RESULT_OF
-from minigames.sc2.server.match import Match
-from minigames.sc2.server.score import cost
+from minigames.sc2.server.game.coordinates import cells_of
+from minigames.sc2.server.game.errors import RESULT_OF
+from minigames.sc2.server.game.match import Match
+from minigames.sc2.server.game.score import cost
 from minigames.sim.calls import offered_functions, placement_refusal
 from minigames.spec import functions as fn
 from minigames.units import OWN, UNIT_TYPES

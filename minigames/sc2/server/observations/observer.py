@@ -1,4 +1,4 @@
-"""A simulated game as the protocol's observation."""
+"""Puts an observation together from the news, the player, the score, the units and the layers."""
 
 import contextlib
 import functools
@@ -9,12 +9,12 @@ import numpy as np
 from s2clientprotocol import sc2api_pb2 as api
 
 from minigames.sc2.server.abilities import ABILITIES, MAKING
-from minigames.sc2.server.coordinates import TAG_BASE, cells_of
-from minigames.sc2.server.errors import RESULT_OF
-from minigames.sc2.server.layers import FeatureLayers, write_image
-from minigames.sc2.server.match import Match
-from minigames.sc2.server.score import write_score
-from minigames.sc2.server.unit_reports import write_panels, write_raw_units
+from minigames.sc2.server.game.coordinates import TAG_BASE, cells_of
+from minigames.sc2.server.game.errors import RESULT_OF
+from minigames.sc2.server.game.match import Match
+from minigames.sc2.server.game.score import write_score
+from minigames.sc2.server.observations.layers import FeatureLayers, write_image
+from minigames.sc2.server.observations.units import write_panels, write_raw_units
 from minigames.sim.frames import write_frames
 from minigames.spec import functions as fn
 

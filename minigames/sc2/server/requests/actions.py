@@ -8,9 +8,9 @@ from s2clientprotocol import error_pb2 as results
 
 from minigames.records import CALL, Call
 from minigames.sc2.server.abilities import FUNCTION_OF
-from minigames.sc2.server.coordinates import TAG_BASE
-from minigames.sc2.server.errors import RESULT_OF, Refused
-from minigames.sc2.server.match import Match
+from minigames.sc2.server.game.coordinates import TAG_BASE
+from minigames.sc2.server.game.errors import RESULT_OF, Refused
+from minigames.sc2.server.game.match import Match
 from minigames.sim.calls import apply_calls, command_in_world
 from minigames.sim.stamps import is_visible
 from minigames.spec import functions as fn

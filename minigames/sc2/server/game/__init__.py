@@ -1,0 +1,1 @@
+"""The game that the server is running: its state, its score and its replay."""

@@ -1,0 +1,1 @@
+"""A simulated game as the protocol's observation."""

@@ -1,0 +1,1 @@
+"""Answers to actions, to queries, and to requests for the game's data."""
