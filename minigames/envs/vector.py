@@ -172,11 +172,17 @@ class MinigameVectorEnv(VectorEnv):
         return {name: part.copy() for name, part in parts.items()}
 
     def restore(self, state: Arrays) -> Observation:
+        """Takes what `state` gave, here or in an environment with the same arguments."""
+        own = self.state()
+        if not own:
+            raise UserError("Only simulated games can be restored.")
+        if any(np.shape(state.get(name, ())) != part.shape for name, part in own.items()):
+            raise UserError("This state is of another map, interface or number of games.")
         self.backend.restore(state)
         for name, part in self.controller.state().items():
             part[:] = state[name]
         self.episode_seeds[:] = state["seeds"]
-        self._started = True
+        self._started, self._done = True, self.backend.frames.status["ended"].copy()
         return self.observation()
 
     def close_extras(self, **_: Any) -> None:

@@ -88,4 +88,5 @@ BARRACKS_ACTIONS = (
     *ECONOMY_ACTIONS,
     BaseAction("an SCV builds a barracks at xy1", WORKER, fn.BUILD_BARRACKS, XY1),
     BaseAction("a barracks trains a marine", ALL_BARRACKS, fn.TRAIN_MARINE),
+    BaseAction("army attacks xy0", ARMY, fn.ATTACK_SCREEN, XY0),
 )

@@ -217,6 +217,17 @@ def test_a_reset_mask_leaves_the_other_games_as_they_were(seed):
     assert all((ours[name][~mask] == theirs[name][~mask]).all() for name in ours)
 
 
+@pytest.mark.parametrize("mode", ["SameStep", "NextStep"])
+def test_restored_games_play_on_alike_and_a_state_of_other_games_is_refused(mode):
+    env, twin = (MinigameVectorEnv(num_envs=2, step_mul=480, autoreset_mode=mode) for _ in range(2))
+    list(random_play(env, 4))
+    twin.restore(env.state())
+    for _ in range(6):
+        assert same_arrays(*(games.step([[0, 70, 0]] * 2)[0] for games in (env, twin)))
+    with pytest.raises(UserError, match="number of games"):
+        twin.restore(MinigameVectorEnv().state())
+
+
 def test_one_game_reports_what_a_batch_of_one_does():
     one = gymnasium.make("sc2/MoveToBeacon-v0", render_mode=None, step_mul=640)
     batch = gymnasium.make_vec("sc2/MoveToBeacon-v0", render_mode=None, step_mul=640)

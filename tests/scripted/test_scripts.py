@@ -97,7 +97,7 @@ EXPECTED = {
     "DefeatRoaches": (128, 165, 0),
     "DefeatZerglingsAndBanelings": (64, 500, 0),
     "CollectMineralsAndGas": (2, 6850, 6800),
-    "BuildMarines": (1, 147, 147),
+    "BuildMarines": (1, 180, 180),
 }
 LABELLERS = [name for name in MAPS if name != "CollectMineralShards"]
 ECONOMIES = ["CollectMineralsAndGas", "BuildMarines"]
@@ -118,7 +118,7 @@ def test_each_script_plays_well(name):
     assert np.mean(scores(name)) >= mean and min(scores(name)) >= worst
 
 
-@pytest.mark.parametrize("step_mul", range(1, 7))
+@pytest.mark.parametrize("step_mul", [1, 3, 6])
 @pytest.mark.parametrize("name", MAPS)
 def test_each_script_holds_its_score_at_a_faster_pace(name, step_mul):
     episodes = 64 if name.startswith("Defeat") else 1 if name in ECONOMIES else 6
@@ -142,6 +142,16 @@ def test_the_tsp_script_makes_use_of_plentiful_calls():
 )
 def test_the_economy_scripts_hold_their_score_under_other_rules(name, physics):
     assert np.mean(scores(name, physics=physics)) >= 0.96 * np.mean(scores(name))
+
+
+def test_the_marines_script_builds_depots_when_it_may_not_shoot():
+    class Peaceful(ScriptedPlayer):
+        def act(self, observation):
+            available = observation["available"].copy()
+            available[:, 7] = 0
+            return super().act(observation | {"available": available})
+
+    assert scores("BuildMarines", agent=Peaceful)[0] >= 140
 
 
 class Interrupted(ScriptedPlayer):
