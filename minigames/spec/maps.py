@@ -94,5 +94,8 @@ def find_map(name: str) -> Map:
 
 def title_of(name: str, variation: dict[str, Any] | None) -> str:
     """A map's name, with what a variation changes."""
-    changes = ", ".join(f"{key} = {value}" for key, value in (variation or {}).items())
+    changes = ", ".join(
+        key if key.endswith("_places") else f"{key} = {value}"
+        for key, value in (variation or {}).items()
+    )
     return f"{name} with {changes}" if changes else name

@@ -5,6 +5,7 @@ An area is its left, bottom, right and top, in cells of the 64x64 map.
 
 from typing import Any
 
+from minigames import units as u
 from minigames.records import record
 from minigames.spec.physics import Range
 
@@ -51,6 +52,25 @@ SETUPS: dict[str, dict[str, Any]] = {
 _NAMES = sorted({name for setup in SETUPS.values() for name in setup})
 AREAS = tuple(name for name in _NAMES if name.endswith("_area"))
 ENEMIES = ("roaches", "banelings", "zerglings")
+KIND_COUNTED = dict(
+    beacons=u.BEACON,  # There is always one.
+    shards=u.SHARD,
+    marines=u.MARINE,
+    scvs=u.SCV,
+    roaches=u.ROACH,
+    banelings=u.BANELING,
+    zerglings=u.ZERGLING,
+)
+# Each list of exact starting places, and the count that its length sets.
+PLACES = {
+    "beacon_places": "beacons",
+    "shard_places": "shards",
+    "marine_places": "marines",
+    "scv_places": "scvs",
+    "roach_places": "roaches",
+    "baneling_places": "banelings",
+    "zergling_places": "zerglings",
+}
 LIMITS = {
     **dict.fromkeys(("marines", "scvs"), Range(1, MOST_OF_A_KIND, whole=True)),
     **dict.fromkeys(("recruits", "roaches", "banelings"), Range(0, MOST_OF_A_KIND, whole=True)),

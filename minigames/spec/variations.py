@@ -1,6 +1,7 @@
 """Variations of a map: checking their parameters, and reading their files. See docs/variations.md.
 
-A parameter is a number, a range [low, high] to draw from for each episode, or an area.
+A parameter is a number, a range [low, high] to draw from for each episode, an area, or a list of
+places.
 """
 
 import dataclasses
@@ -18,13 +19,14 @@ import numpy as np
 
 from minigames.errors import UserError
 from minigames.spec import physics
+from minigames.spec.effects import check_effects
 from minigames.spec.maps import MAPS, Map, find_map
 from minigames.spec.physics import Range
-from minigames.spec.setups import AREAS, ENEMIES, LIMITS, SETUPS
+from minigames.spec.setups import AREAS, ENEMIES, LIMITS, PLACES, SETUPS
 from minigames.spec.toml_files import read_toml
 from minigames.units import LOOPS_PER_SECOND
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 had no places, and allowed parameters that changed nothing.
 PARAMETER_LIMITS = {"seconds": Range(1, 3600), **LIMITS, **physics.RANGES}
 _BEACON_DIAGONAL = 10  # Twice the distance that a new beacon keeps from the marine.
 _NUMBER = r"[-+]?\d[\d_]*(?:\.\d+)?"
@@ -73,8 +75,34 @@ def _area(name: str, value: Any, spec: Map) -> list[float]:
     return area
 
 
+def _places(name: str, value: Any, spec: Map) -> list[list[float]]:
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    is_list = isinstance(value, list | tuple)
+    if not is_list or not all(isinstance(xy, list | tuple) and len(xy) == 2 for xy in value):
+        raise UserError(f"{name} must be a list of places, such as [[30, 25], [35, 25]].")
+    fewest, most, _ = LIMITS.get(PLACES[name], Range(1, 1))
+    if not max(fewest, 1) <= len(value) <= most:
+        raise UserError(f"{name} has {len(value)} places. It needs one, and takes at most {most}.")
+    left, bottom, right, top = spec.playable
+    label = f"Each place in {name} lies in the playable area, so its"
+    return [
+        [_number(f"{label} x", x, Range(left, right)), _number(f"{label} y", y, Range(bottom, top))]
+        for x, y in value
+    ]
+
+
+def _counts_of_places(checked: Mapping[str, Any]) -> dict[str, int]:
+    counts = {}
+    for name, count in PLACES.items():
+        if name in checked and count in LIMITS:
+            counts[count] = len(checked[name])
+            if checked.get(count, counts[count]) != counts[count]:
+                raise UserError(f"{name} has {counts[count]} places, but {count} says otherwise.")
+    return counts
+
+
 def is_range(name: str, value: Any) -> bool:
-    return name not in AREAS and isinstance(value, list)
+    return name in PARAMETER_LIMITS and isinstance(value, list)
 
 
 def ends(value: Any) -> tuple[Any, Any]:
@@ -123,14 +151,20 @@ def _flat(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _checked(spec: Map, parameters: Mapping[str, Any]) -> dict[str, Any]:
-    known, checked = ["seconds", *SETUPS.get(spec.name, ())], {}
+    setup, checked = SETUPS.get(spec.name, {}), dict[str, Any]()
+    counts = {*setup, "beacons"} if "beacon_area" in setup else setup
+    known = ["seconds", *setup, *(name for name, count in PLACES.items() if count in counts)]
     for name, value in _flat(parameters).items():
         if name not in known and name not in physics.RANGES:
             close = difflib.get_close_matches(name, [*known, *physics.RANGES], n=1, cutoff=0.75)
             hint = f"Did you mean {close[0]}?" if close else f"It has {', '.join(known)}."
             raise UserError(f"{spec.name} has no parameter {name!r}. {hint}")
-        checked[name] = _area(name, value, spec) if name in AREAS else _number_or_range(name, value)
-    _check_spawns(SETUPS.get(spec.name, {}) | checked)
+        if name in PARAMETER_LIMITS:
+            checked[name] = _number_or_range(name, value)
+        else:
+            checked[name] = (_area if name in AREAS else _places)(name, value, spec)
+    checked |= _counts_of_places(checked)
+    _check_spawns(setup | checked)
     return dict(sorted(checked.items()))
 
 
@@ -163,7 +197,8 @@ def vary(base: Map, parameters: Mapping[str, Any]) -> Map:
 def from_table(table: Mapping[str, Any], default_base: Map | None = None) -> Map:
     parameters = _flat(table)
     version = parameters.pop("format_version", FORMAT_VERSION)
-    if _number("format_version", version, Range(1, 10**6, whole=True)) > FORMAT_VERSION:
+    version = _number("format_version", version, Range(1, 10**6, whole=True))
+    if version > FORMAT_VERSION:
         raise UserError(f"It is in variation format {version}. Upgrade sc2-a2c.")
     if "base" not in parameters and not default_base:
         raise UserError('It needs a line such as base = "CollectMineralShards".')
@@ -171,7 +206,10 @@ def from_table(table: Mapping[str, Any], default_base: Map | None = None) -> Map
     assert base
     if default_base and base.name != default_base.name:
         raise UserError(f"It is a variation of {base.name}, not of {default_base.name}.")
-    return vary(base, parameters)
+    spec = vary(base, parameters)
+    if version > 1:
+        check_effects(spec, parameters)
+    return spec
 
 
 def read_variation(path: Path, default_base: Map | None = None) -> Map:

@@ -61,6 +61,16 @@ def test_a_file_as_people_type_and_save_it_is_the_clean_one(encoding):
         ("MoveToBeacon", "beacon_area = [30, 25, 32, 27]", "diagonal"),
         ("DefeatRoaches", "roaches = [0, 3]", "needs an enemy"),
         ("DefeatRoaches", "format_version = 9", "Upgrade"),
+        ("DefeatRoaches", "zergling_reward = 2", "no Zergling"),
+        ("DefeatRoaches", "roaches = 0\nzerglings = 1\nroach_speed = 1", "no Roach"),
+        ("MoveToBeacon", "shard_reach = 1", "change nothing"),
+        ("BuildMarines", "command_center_cost = 1", "is for CollectMineralsAndGas"),
+        ("MoveToBeacon", "marine_places = [30, 25]", "list of places"),
+        ("MoveToBeacon", "marine_places = []", "needs one"),
+        ("MoveToBeacon", "marine_places = [[30, 2]]", "playable area"),
+        ("MoveToBeacon", "beacon_places = [[30, 25], [35, 25]]", "at most 1"),
+        ("MoveToBeacon", "marines = 2\nmarine_places = [[30, 25]]", "says otherwise"),
+        ("BuildMarines", "marine_places = [[30, 25]]", "no parameter"),
         ("DefeatRoaches", "marines 3", "not a TOML"),
         (None, "base = DefeatRoaches", "straight quotes"),
     ],
@@ -99,6 +109,24 @@ def test_a_range_is_drawn_for_each_episode_from_its_seed_and_areas_hold():
     assert alone.reset(options={"seeds": [17]})[0]["player"][0, 2] - 2 == counts[17]
     units = batch.backend.units
     assert units["x"][units["kind"] == u.SHARD].max() < 31
+
+
+def test_a_file_of_version_1_and_a_stored_run_keep_parameters_without_effect():
+    old = open_map(written(CLEAN + "format_version = 1\nroach_speed = 1"))
+    assert old.variation["roach_speed"] == 1 and vary(SHARDS, old.variation) == old
+
+
+@pytest.mark.parametrize("name", MAPS)
+def test_every_count_and_area_changes_the_game(name):
+    def play(variation):
+        env = MinigameVectorEnv(name, 2, variation=variation)
+        env.reset(seed=0)
+        return env.backend.units[["kind", "x", "y"]].tolist(), env.backend.games["minerals"][0]
+
+    for parameter, usual in SETUPS[name].items():
+        if parameter != "recruits" and not parameter.endswith("_reward"):
+            changed = [*usual[:3], usual[3] - 1] if parameter in AREAS else usual + 1
+            assert play({parameter: changed}) != play(None), parameter
 
 
 def test_a_huge_score_stays_in_its_space():
