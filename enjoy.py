@@ -1,33 +1,38 @@
 """Watches, scores and records agents. With no flags, plays the newest run's best agent."""
 
+import contextlib
 import dataclasses
-import functools
+import itertools
 import json
 import logging
-import os
 import signal
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from a2c.players import Entrant, choose, line_up, load_trained
+from a2c.evaluators import choose_map, find_runs, make_evaluators
+from a2c.players import load_trained
 from common.cli.command import run_command
 from common.cli.flags import parse_flags, path_flag, switch_flag
 from common.config.options import Option
 from common.config.playing import PLAY_OPTIONS
+from common.config.settings import MAX_EPISODES
+from common.config.user_code import split_list
+from common.evaluation.episodes import Evaluator, play_in_turn
+from common.evaluation.recordings import recorded_seeds
 from common.evaluation.replay import Track, load_replay
-from common.evaluation.report import describe_scores
-from common.evaluation.scoring import Evaluation, evaluate, one_by_one
+from common.evaluation.report import describe_scores, prints_to_stderr
+from common.evaluation.scoring import Evaluation, evaluate
 from common.runs.search import NoAgent
 from minigames.backends import BACKENDS
 from minigames.errors import PlayerQuit, UserError
+from minigames.spec.seeds import Purpose
 from viewer.outputs import (
-    check_outputs,
+    Outputs,
     game_replay_saver,
     is_game_replay,
     record_in,
     show,
-    write_outputs,
 )
 
 FLAGS = {
@@ -38,161 +43,190 @@ FLAGS = {
         "trained, script, random, human or FILE.py:Name. Several (A,B) play side by side."
     ),
     **PLAY_OPTIONS,
-    "video": path_flag("Write the first episode to this .mp4 or .gif file."),
+    "video": path_flag("Write the first episode as .mp4, .gif or .html, or one frame as .png."),
+    "step": Option("The step after which a .png is drawn. By default the last.", int, 0, 10**6),
     "save_replay": path_flag(
         "Write the first episode to this replay file (the game's own, if .SC2Replay)."
     ),
-    "record": path_flag("Write every episode to this folder, as replays that can teach."),
+    "record": path_flag("Add new episodes to this folder, as replays that can teach."),
     "replay": path_flag("Play this replay file. A .SC2Replay plays in the game."),
     "export": path_flag("Write the trained agent to this new folder as a TensorFlow SavedModel."),
     "json": switch_flag("Open no window, and print the scores as one JSON object."),
 }
-DEFAULTS = {"checkpoint": "best", "backend": "sim", "seed": 0}
+DEFAULTS = {"checkpoint": "best", "backend": "sim", "seed": 0}  # For --help.
+
+Flags = dict[str, Any]
 
 log = logging.getLogger("sc2-a2c")
 
 
-def _listed(text: str) -> list[str]:
-    """A comma may also be part of a path."""
-    file, _, name = text.rpartition(":")
-    whole = file if name.isidentifier() and file.endswith(".py") else text
-    return [text] if os.path.exists(whole) else [n.strip() for n in text.split(",") if n.strip()]
+def _outputs(flags: Flags) -> Outputs:
+    return Outputs(flags.get("video"), flags.get("save_replay"), flags.get("step"))
 
 
-def _watch(entrants: list[Entrant]) -> None:
-    @functools.lru_cache(1)
-    def episode(number: int) -> list[Track]:
-        results = [
-            evaluate(player, dataclasses.replace(conditions, first_episode=number), record=True)
-            for player, conditions in entrants
-        ]
-        for result in results:
-            print(describe_scores(result.summary()))
-        return [result.track for result in results if result.track]
-
-    show(episode)
+def _allow_only(flags: Flags, allowed: set[str], reason: str) -> None:
+    if clash := sorted(flags.keys() - allowed):
+        raise UserError(f"--{clash[0]} cannot go with {reason}.")
 
 
-def _record(entrant: Entrant, folder: Path) -> Evaluation:
-    """Each episode is written as it ends. A person who quits is scored on those that did."""
-    results: list[Evaluation] = []
+def _evaluators(flags: Flags) -> list[Evaluator]:
     try:
-        for result in one_by_one(*entrant):
-            assert result.track
-            record_in(folder, result.track)
-            results.append(result._replace(track=None) if results else result)
-    except PlayerQuit:
-        if not results:
-            raise
-    log.info("Saved %s replay%s in %s", len(results), "s" * (len(results) > 1), folder.resolve())
-    return results[0]._replace(scores=[result.scores[0] for result in results])
-
-
-def _line_up(flags: dict[str, Any]) -> list[Entrant]:
-    try:
-        return line_up(_listed(flags.get("agent", "trained")), flags)
+        return make_evaluators(split_list(flags.get("agent", "trained")), flags)
     except NoAgent:
         if flags.keys() & {"agent", "run_dir"}:
             raise
     log.info("No run found, and no agent is shipped for this map. Playing its script.")
-    return line_up(["script"], flags)
+    return make_evaluators(["script"], flags)
 
 
-def _play(flags: dict[str, Any]) -> None:
-    takes_replay = "on_replay" in BACKENDS[flags["backend"]].options
-    if is_game_replay(flags.get("save_replay")) and not takes_replay:
+def _changed(evaluators: list[Evaluator], **changes: Any) -> list[Evaluator]:
+    return [Evaluator(player, dataclasses.replace(old, **changes)) for player, old in evaluators]
+
+
+def _for_recording(evaluators: list[Evaluator], folder: Path) -> list[Evaluator]:
+    """Recordings have episodes of their own, and go on from those that the folder has."""
+    folder.mkdir(parents=True, exist_ok=True)
+    conditions = evaluators[0].conditions
+    taught = conditions.taught | recorded_seeds(folder, conditions.map.name)
+    return _changed(evaluators, purpose=Purpose.RECORDING, taught=taught)
+
+
+def _play_in_turn(evaluators: list[Evaluator], flags: Flags, watched: bool) -> list[Evaluation]:
+    """Each agent's scores over the episodes that ended, with its track of the first."""
+    totals: list[Evaluation] = []
+
+    def episodes() -> Iterator[list[Track]]:
+        for results in play_in_turn(evaluators, flags.get("episode")):
+            tracks = [result.track for result in results if result.track]
+            if "record" in flags:
+                record_in(flags["record"], tracks)
+            if watched:
+                print("\n".join(describe_scores(r.summary(), with_episodes=True) for r in results))
+            for total, result in zip(totals, results, strict=False):
+                total.scores.extend(result.scores)
+            totals[:] = totals or results
+            yield tracks
+
+    try:
+        if watched:
+            show(episodes())
+        else:
+            for _ in itertools.islice(episodes(), 1 if "episode" in flags else None):
+                pass
+    except PlayerQuit:
+        if not totals:
+            raise
+    if "record" in flags:
+        count = sum(len(total.scores) for total in totals)
+        log.info("Saved %s replay%s in %s", count, "s" * (count > 1), flags["record"].resolve())
+    # The scores of watched episodes have been printed, so only their mean is left to say.
+    return [t for t in totals if not watched or (len(t.scores) > 1 and "episode" not in flags)]
+
+
+def _play(flags: Flags) -> list[Evaluation]:
+    outputs, takes_replay = _outputs(flags), "on_replay" in BACKENDS[flags["backend"]].options
+    if is_game_replay(outputs.replay) and not takes_replay:
         raise UserError(
             "Only the game writes a .SC2Replay. Add --backend sc2, or use another name."
         )
-    entrants = _line_up(flags)
-    if takes_replay:
-        saver = game_replay_saver(flags.get("save_replay"), entrants[0].conditions.map.name)
-        for _, conditions in entrants:
-            conditions.backend_options["on_replay"] = saver
-        if is_game_replay(flags.get("save_replay")):
-            del flags["save_replay"]
-            flags.setdefault("episodes", 1)
-    keep_first = "video" in flags or "save_replay" in flags
+    if {"episode", "record"} <= flags.keys():
+        raise UserError("--episode cannot go with --record, which plays episodes of its own.")
+    evaluators = _evaluators(flags)
+    is_human = "human" in split_list(flags.get("agent", "").lower())
+    is_batch = bool(flags.keys() & {"episodes", "record"}) and "episode" not in flags
+    watched = not (outputs.video or outputs.replay or flags.get("json")) and (
+        is_human or not is_batch
+    )
+    if watched and "episodes" not in flags and not isinstance(flags.get("episode"), str):
+        evaluators = _changed(evaluators, episodes=MAX_EPISODES)
     if "record" in flags:
-        flags["record"].mkdir(parents=True, exist_ok=True)
-        results = [_record(entrant, flags["record"]) for entrant in entrants]
-    elif keep_first or "episodes" in flags or flags.get("json"):
-        results = [evaluate(*entrant, keep_first) for entrant in entrants]
+        evaluators = _for_recording(evaluators, flags["record"])
+    if takes_replay:
+        saver = game_replay_saver(outputs.replay, evaluators[0].conditions.map.name)
+        for evaluator in evaluators:
+            evaluator.conditions.backend_options["on_replay"] = saver
+        if is_game_replay(outputs.replay):
+            outputs = outputs._replace(replay=None)
+    if watched or flags.keys() & {"episode", "record"}:
+        results = _play_in_turn(evaluators, flags, watched)
     else:
-        _watch(entrants)
-        return
-    tracks = [result.track for result in results if result.track]
-    write_outputs(tracks, flags.get("video"), flags.get("save_replay"))
-    _print([result.summary() for result in results], flags)
+        keep_first = bool(outputs.video or outputs.replay)
+        results = [evaluate(*evaluator, record=keep_first) for evaluator in evaluators]
+    outputs.write([result.track for result in results if result.track])
+    return results
 
 
-def _print(summaries: list[dict[str, Any]], flags: dict[str, Any]) -> None:
-    """With several agents, the JSON object is the first one's, with all of them under "agents"."""
+def _as_json(summaries: list[dict[str, Any]]) -> str:
+    """With several agents, the object is the first one's, with all of them under "agents"."""
+    return json.dumps(summaries[0] | ({"agents": summaries} if len(summaries) > 1 else {}))
+
+
+def _score(flags: Flags) -> str:
+    summaries = [result.summary() for result in _play({"backend": "sim"} | flags)]
     if flags.get("json"):
-        print(json.dumps(summaries[0] | ({"agents": summaries} if len(summaries) > 1 else {})))
-    else:
-        print("\n".join(map(describe_scores, summaries)))
+        return _as_json(summaries)
+    return "\n".join(describe_scores(summary, with_episodes=True) for summary in summaries)
 
 
-def _replay(flags: dict[str, Any]) -> None:
+def _replay(flags: Flags) -> str:
+    allowed = {"replay", "json", "video", "step", "save_replay"}
+    _allow_only(flags, allowed, "this --replay, which shows what was recorded")
     tracks = load_replay(flags["replay"])
-    write_outputs(tracks, flags.get("video"), flags.get("save_replay"))
+    _outputs(flags).write(tracks)
     if flags.get("json"):
-        _print([track.summary() for track in tracks], flags)
-    elif not flags.keys() & {"video", "save_replay"}:
-        show(lambda _: tracks)
+        return _as_json([track.summary() for track in tracks])
+    if not flags.keys() & {"video", "save_replay"}:
+        show([tracks])
+    return ""
 
 
-def _replay_in_game(flags: dict[str, Any]) -> None:
-    from minigames.sc2.client.playback import play_in_game
-
+def _replay_in_game(flags: Flags) -> str:
+    _allow_only(flags, {"replay", "json", "backend"}, "this --replay, which the game plays")
     if flags.get("backend") == "sim":
         raise UserError("Only the game plays a .SC2Replay. Use --backend sc2.")
+    from minigames.sc2.client.playback import play_in_game
+
     summary = play_in_game(flags["replay"], watch=not flags.get("json"))
     text = "The replay of {map} ({label}) ends on a score of {mean:.0f}.".format(**summary)
-    print(json.dumps(summary) if flags.get("json") else text)
+    return json.dumps(summary) if flags.get("json") else text
 
 
-def _export(flags: dict[str, Any]) -> None:
+def _export(flags: Flags) -> str:
+    allowed = {"export", "run_dir", "checkpoint", "map", "policy", "json"}
+    _allow_only(flags, allowed, "--export, which plays nothing")
     folder = flags["export"]
-    if clash := sorted(flags.keys() - {"export", "run_dir", "map", "policy", "json", *DEFAULTS}):
-        raise UserError(f"--{clash[0]} cannot go with --export, which plays nothing.")
     if folder.exists() and any(folder.iterdir()):
         raise UserError(f"{folder} is not empty. Export to a new folder.")
-    (trained, *others), spec, settings = choose(["trained"], flags)
+    trained, *others = find_runs(["trained"], flags)
     if others:
         raise UserError("--export takes one run.")
+    spec = choose_map(trained.checkpoint.settings, flags)
     network = load_trained(trained, spec, flags.get("policy"))
     from a2c.export import export
 
     export(network, trained.checkpoint, folder)
     text = f"Exported to {folder}. Its README.md describes the inputs and outputs."
-    print(json.dumps({"map": settings.map, "export": str(folder)}) if flags.get("json") else text)
+    return json.dumps({"map": spec.name, "export": str(folder)}) if flags.get("json") else text
 
 
 def command(arguments: Sequence[str]) -> int:
-    given = parse_flags(arguments, __doc__, FLAGS, DEFAULTS)
+    flags = parse_flags(arguments, __doc__, FLAGS, DEFAULTS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that any game is closed.
-    check_outputs(given.get("video"), given.get("save_replay"))
-    if "run_dir" in given:
-        given["run_dir"] = [Path(name).expanduser() for name in _listed(str(given["run_dir"]))]
-    if "replay" in given:
-        in_game = is_game_replay(given["replay"])
-        allowed = (
-            {"replay", "json", "backend"} if in_game else {"replay", "json", "video", "save_replay"}
-        )
-        if clash := sorted(given.keys() - allowed):
-            raise UserError(
-                f"--{clash[0]} cannot go with this --replay, which shows what was recorded."
-            )
-        (_replay_in_game if in_game else _replay)(given)
-    elif "export" in given:
-        _export(DEFAULTS | given)
+    _outputs(flags).check()
+    if "run_dir" in flags:
+        flags["run_dir"] = [Path(name).expanduser() for name in split_list(str(flags["run_dir"]))]
+    if "replay" in flags:
+        task = _replay_in_game if is_game_replay(flags["replay"]) else _replay
     else:
-        try:
-            _play(DEFAULTS | given)
-        except PlayerQuit as notice:
-            log.info("%s", notice)
+        task = _export if "export" in flags else _score
+    try:
+        with prints_to_stderr() if flags.get("json") else contextlib.nullcontext():
+            result = task(flags)
+    except PlayerQuit as notice:
+        log.info("%s", notice)
+        return 0
+    if result:
+        print(result)
     return 0
 
 

@@ -1,8 +1,8 @@
 """The playing field: ground, fog, trails, orders, plans and units."""
 
 import dataclasses
+import functools
 import itertools
-import math
 
 import numpy as np
 import pygame
@@ -13,13 +13,14 @@ from minigames.spec.geometry import CAMERA_WIDTH, MAP_SIZE
 from minigames.units import OWN
 from viewer import paint
 from viewer.figures import draw_units
-from viewer.moment import Moment
+from viewer.moment import Moment, marine_numbers
 from viewer.paint import Point, blend, stroke
 from viewer.sprites import TURNING
 
 _MARGIN = 0.6  # World units round the playable area.
 _FOG_LIGHT = np.array([70, 150, 255], np.uint8)  # Unexplored, seen before, visible.
 _TRAIL_LOOPS = 80
+_TICKS = 8  # Along each side of the screen or the minimap.
 _MOST_TRAILED = 16  # More units' trails and orders would hide the game.
 
 
@@ -38,10 +39,14 @@ def heat_image(levels: np.ndarray, colours: tuple[paint.Colour, ...]) -> pygame.
 
 
 class Board:
-    """Draws one track into as much of `space` as fits the map's shape."""
+    """Draws one track and its axes into as much of `space` as fits the map's shape."""
 
-    def __init__(self, track: Track, space: pygame.Rect) -> None:
-        self._track = track
+    def __init__(self, track: Track, space: pygame.Rect, em: float) -> None:
+        self._track, self._em, self._numbers = track, em, marine_numbers(track)
+        beside, above = 1.5 * em, 1.1 * em  # Room for the axes.
+        space = pygame.Rect(
+            space.left + beside, space.top + above, space.width - beside, space.height - above
+        )
         left, bottom, right, top = track.playable
         width, height = right - left + 2 * _MARGIN, top - bottom + 2 * _MARGIN
         self._scale = max(min(space.width / width, space.height / height), 1)
@@ -67,8 +72,9 @@ class Board:
         if overlays.orders:
             self._draw_orders(view, walkers)
         places = [self._at(x, y) for x, y in moment.units[["x", "y"]].tolist()]
-        draw_units(view, moment, places, self._scale)
+        draw_units(view, moment, places, self._scale, self._numbers[moment.step])
         surface.blit(view, self.rect)
+        self._draw_axes(surface)
 
     def world_at(self, position: Point) -> Point:
         """The point of the map under a point of the surface."""
@@ -81,17 +87,40 @@ class Board:
     def _square(self, left: float, top: float, side: float) -> pygame.Rect:
         return pygame.Rect(self._at(left, top), (side * self._scale, side * self._scale))
 
+    def _pixel_grid(self) -> tuple[str, pygame.Rect, int]:
+        """The agent's view that the axes count in: its name, its place and its pixels a side."""
+        if "visibility" in self._track.arrays:  # Under fog the screen moves.
+            return "minimap", self._square(0, MAP_SIZE, MAP_SIZE), self._track.minimap
+        x, y = self._track.camera
+        square = self._square(x - CAMERA_WIDTH / 2, y + CAMERA_WIDTH / 2, CAMERA_WIDTH)
+        return "screen", square, self._track.screen
+
+    def _ticks(self) -> list[tuple[int, float, float]]:
+        """Some pixels, each with the x of that column and the y of that row on the board."""
+        _, square, size = self._pixel_grid()
+        offsets = {p: (p + 0.5) * square.width / size for p in range(0, size, size // _TICKS)}
+        return [(p, square.left + offset, square.top + offset) for p, offset in offsets.items()]
+
+    def _draw_axes(self, surface: pygame.Surface) -> None:
+        rect, em = self.rect, self._em
+        write = functools.partial(paint.write, surface, size=0.7 * em, colour=paint.FAINT)
+        title = write(f"{self._pixel_grid()[0]} x", bottomright=(rect.right, rect.top - 1))
+        write("y", bottomright=(rect.left - 0.3 * em, rect.bottom))
+        for pixel, x, y in self._ticks():
+            if 0 <= x < title.left - rect.left - 0.7 * em:
+                write(str(pixel), midbottom=(rect.left + x, rect.top - 1))
+            if 0 <= y < rect.height - 1.3 * em:
+                write(str(pixel), midright=(rect.left - 0.3 * em, rect.top + y))
+
     def _draw_ground(self) -> pygame.Surface:
         ground = pygame.Surface(self.rect.size)
         ground.fill(paint.BACKGROUND)
         pygame.draw.rect(
             ground, paint.GROUND, ground.get_rect(), border_radius=round(self._scale / 3)
         )
-        left, bottom, right, top = self._track.playable
-        for x in range(math.ceil(left), int(right) + 1, 2):
-            pygame.draw.line(ground, paint.GRID, self._at(x, bottom), self._at(x, top))
-        for y in range(math.ceil(bottom), int(top) + 1, 2):
-            pygame.draw.line(ground, paint.GRID, self._at(left, y), self._at(right, y))
+        for _, x, y in self._ticks():
+            pygame.draw.line(ground, paint.GRID, (x, 0), (x, self.rect.height))
+            pygame.draw.line(ground, paint.GRID, (0, y), (self.rect.width, y))
         return ground
 
     def _screen(self, moment: Moment) -> pygame.Rect:
@@ -119,9 +148,9 @@ class Board:
         """And the outline of the agent's screen, which moves on a map with fog."""
         visibility = np.minimum(self._track.arrays["visibility"][moment.frame].T, 2)
         fog = pygame.surfarray.make_surface(np.repeat(_FOG_LIGHT[visibility][..., None], 3, 2))
-        whole = self._square(0, MAP_SIZE, MAP_SIZE)
-        fog = pygame.transform.smoothscale(fog, whole.size)
-        backdrop.blit(fog, whole, special_flags=pygame.BLEND_MULT)
+        entire_map = self._square(0, MAP_SIZE, MAP_SIZE)
+        fog = pygame.transform.smoothscale(fog, entire_map.size)
+        backdrop.blit(fog, entire_map, special_flags=pygame.BLEND_MULT)
         pygame.draw.rect(backdrop, blend(paint.FAINT, paint.GROUND, 0.5), self._screen(moment), 1)
 
     def _draw_trails(self, view: pygame.Surface, moment: Moment, walkers: np.ndarray) -> None:

@@ -2,6 +2,7 @@
 
 import collections
 import math
+from collections.abc import Callable
 
 import numpy as np
 import pygame
@@ -36,15 +37,18 @@ class Controls:
         self.queue: collections.deque[Call] = collections.deque()
         self.camera: Point = (0, 0)
         self.offered = np.zeros(len(fn.BIT), bool)
+        self.at_barracks = False  # Whether only barracks are selected.
         self.typed = ""  # A hotkey that is waiting for a second key, or for a click.
+        self.notice = ""  # Why the latest order had no effect.
 
-    def next_call(self) -> Call:
+    def next_call(self, why_unavailable: Callable[[int], str]) -> Call:
         """The first that is on offer, now that the selections before it have been made."""
         while self.queue:
             call = self.queue.popleft()
             options = _ALTERNATIVES.get(call.function, (call.function,))
             if offered := [function for function in options if self.offered[function]]:
                 return call._replace(function=offered[0])
+            self.notice = why_unavailable(self._meant(call.function))
         return Call(fn.NO_OP)
 
     def hints(self) -> list[tuple[str, str]]:
@@ -94,12 +98,20 @@ class Controls:
 
     def _hotkey(self, keys: str, shift: bool) -> None:
         functions = [function for function, hotkey in _HOTKEYS.items() if hotkey == keys]
+        if not functions and keys != "B":
+            self.notice = f"{' '.join(keys)} is no command's key."
         if keys == "B" or any(function in fn.SCREEN_COMMANDS for function in functions):
             self.typed = keys
         quick = [function for function in functions if function in fn.QUICK_COMMANDS]
-        if quick and (not self.typed or self.offered[quick[0]]):
+        # A trains a marine at a barracks, and otherwise attacks.
+        if quick and (not self.typed or self.offered[quick[0]] or self.at_barracks):
             self.typed = ""
             self.queue.append(Call(quick[0], shift))
+
+    def _meant(self, function: int) -> int:
+        """S stops a unit, but at a base, which alone can be rallied, it trains one."""
+        at_base = function == fn.STOP and self.offered[fn.RALLY_SCREEN]
+        return fn.TRAIN_SCV if at_base else function
 
     def _armed(self) -> int | None:
         return next((f for f in fn.SCREEN_COMMANDS if _HOTKEYS.get(f) == self.typed), None)
@@ -110,6 +122,8 @@ class Controls:
             self.queue.append(Call(function, shift, 0, *pixel))
         elif function + 1 in fn.MINIMAP_COMMANDS:
             self.queue.append(Call(function + 1, shift, 0, *self._on_minimap(point)))
+        else:
+            self.notice = "That place is outside the screen."
 
     def _pixel(self, point: Point) -> tuple[int, int]:
         size = self._interface.screen

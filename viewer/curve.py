@@ -8,9 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from common.config.settings import Settings
+from common.evaluation.report import is_simulated, title_with_changes
 from common.runs.metrics import Row
 from common.storage import replacing
-from minigames.spec.maps import title_of
+from minigames.spec.maps import Published
 
 _FEW_POINTS = 30  # Below this each is marked, since a line through one point is invisible.
 _LEAST_SHARE = 0.4  # Of the picture's height that a reference line must leave to the scores.
@@ -38,15 +39,13 @@ def _plot_scores(axes: Axes, rows: list[Row]) -> np.ndarray:
     return np.array(drawn)
 
 
-def _plot_references(axes: Axes, scores: np.ndarray, settings: Settings) -> None:
+def _plot_published(axes: Axes, scores: np.ndarray, published: Published) -> None:
     """A published score far above the run's is only named, so that it does not flatten the rest."""
-    if not (published := settings.spec.published):
-        return
     for name, score, dashes in (
         ("GrandMaster", published.grandmaster, "--"),
         ("random", published.random, ":"),
     ):
-        label = f"{name}, real game ({score})"
+        label = f"{name} ({score})"
         if scores.size and score > published.random and scores.max() < _LEAST_SHARE * score:
             axes.plot([], [], " ", label=f"{label}: off the scale")
         else:
@@ -56,13 +55,15 @@ def _plot_references(axes: Axes, scores: np.ndarray, settings: Settings) -> None
 def curve_figure(rows: list[Row], settings: Settings, label: str) -> Figure:
     figure = Figure(figsize=(7.2, 3.8), layout="constrained")
     axes = figure.subplots()
-    _plot_references(axes, _plot_scores(axes, rows), settings)
+    scores = _plot_scores(axes, rows)
+    if settings.spec.published and not is_simulated(label):
+        _plot_published(axes, scores, settings.spec.published)
     steps, seconds = (rows[-1]["steps"] or 0, rows[-1]["seconds"]) if rows else (0, 0)
     if not any(row["a2c_episodes"] or row["script_episodes"] for row in rows):
         needed = settings.spec.steps(settings.step_mul) * settings.games
         note = f"No training episode has ended yet.\nOne in each game takes up to {needed:,} steps."
         axes.text(0.02, 0.8, note, color="grey", size="small", transform=axes.transAxes)
-    title = title_of(settings.map, dict(settings.variation))
+    title = title_with_changes(settings.map, settings.variation, settings.physics)
     axes.set_title(
         f"{title} ({label}, step_mul {settings.step_mul}, seed {settings.seed})", wrap=True
     )

@@ -1,12 +1,11 @@
 """A played episode, for Python: it plays inline in a notebook, and can be saved or shown."""
 
-import base64
 import os
-import tempfile
 from pathlib import Path
 
 from common.evaluation.replay import Track
-from viewer.outputs import check_outputs, show, write_outputs
+from viewer.file_kinds import VIDEO_KINDS
+from viewer.outputs import Outputs, show
 
 
 class Episode:
@@ -17,26 +16,23 @@ class Episode:
 
     @property
     def scores(self) -> list[int]:
-        return [track.summary()["scores"][0] for track in self.tracks]
+        return [track.score for track in self.tracks]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """As a video if the name ends in .mp4 or .gif, and otherwise as a replay."""
+    def save(self, path: str | os.PathLike[str], step: int | None = None) -> None:
+        """A name that ends in .mp4, .gif, .html or .png is drawn, and any other gets a replay."""
         file = Path(path).expanduser()
-        outputs = (file, None) if file.suffix.lower() in (".mp4", ".gif") else (None, file)
-        check_outputs(*outputs)
-        write_outputs(self.tracks, *outputs)
+        is_drawn = file.suffix.lower() in VIDEO_KINDS
+        Outputs(file if is_drawn else None, None if is_drawn else file, step).write(self.tracks)
 
     def show(self) -> None:
-        show(lambda _: self.tracks)
+        show([self.tracks])
 
     def __repr__(self) -> str:
-        scores = ", ".join(f"{t.agent} {s}" for t, s in zip(self.tracks, self.scores, strict=True))
-        return f"Episode of {self.tracks[0].map} ({self.tracks[0].label}): {scores}"
+        scores = (f"{track.agent} {track.score} on {track.title}" for track in self.tracks)
+        first = self.tracks[0]
+        return f"Episode ({first.label}, seed {first.seed}): {'; '.join(scores)}"
 
     def _repr_html_(self) -> str:
-        from viewer.video import write_video
+        from viewer.video import video_element
 
-        with tempfile.TemporaryDirectory() as scratch:
-            write_video(path := Path(scratch, "episode.mp4"), self.tracks)
-            source = f"data:video/mp4;base64,{base64.b64encode(path.read_bytes()).decode()}"
-        return f'<video controls autoplay muted style="max-width: 100%" src="{source}"></video>'
+        return video_element(self.tracks)

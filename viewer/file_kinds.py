@@ -10,6 +10,9 @@ from minigames.errors import UserError
 
 GIF, MP4, REPLAY, GAME_REPLAY = "a GIF", "an MP4 video", "an sc2-a2c replay", "a .SC2Replay"
 PNG, PDF, SVG = "a PNG picture", "a PDF", "an SVG picture"
+PAGE = "an sc2-a2c web page"
+VIDEO_KINDS = {".mp4": MP4, ".gif": GIF, ".html": PAGE, ".png": PNG}  # What --video writes.
+PAGE_MARK = '<meta name="generator" content="sc2-a2c">'
 
 _HEAD_BYTES = 4096
 _MP4_BRANDS = (b"iso", b"mp4", b"avc")  # Photos and audio files share the container.
@@ -23,6 +26,8 @@ def _kind(path: Path) -> str | None:
         return GIF
     if head.startswith((b"\x89PNG", b"%PDF")):
         return PDF if head.startswith(b"%") else PNG
+    if head.startswith(b"<") and PAGE_MARK.encode() in head:
+        return PAGE
     if head.startswith(b"<") and b"<svg" in head:
         return SVG
     if head[4:8] == b"ftyp" and head[8:11] in _MP4_BRANDS:

@@ -9,13 +9,15 @@ import pygame
 from minigames.errors import PlayerQuit
 from minigames.records import CALL, Arrays, Observation
 from minigames.sc2 import REAL_TIME_LOOPS_PER_SECOND
+from minigames.spec import functions as fn
 from minigames.spec.arguments import actions_of
 from minigames.spec.geometry import MAP_SIZE
-from minigames.units import NEUTRAL
-from viewer import paint
+from minigames.units import BARRACKS, NEUTRAL
+from viewer import paint, panels
 from viewer.controls import Controls
 from viewer.live import LiveGame
 from viewer.paint import Point
+from viewer.refusals import why_rejected, why_unavailable
 from viewer.window import draw_keys
 
 if TYPE_CHECKING:
@@ -31,6 +33,8 @@ _FASTER, _SLOWER = (
     (pygame.K_EQUALS, pygame.K_PLUS, pygame.K_KP_PLUS),
     (pygame.K_MINUS, pygame.K_KP_MINUS),
 )
+_CLOCK_KEYS = (pygame.K_SPACE, pygame.K_PAUSE, pygame.K_PERIOD, *_FASTER, *_SLOWER)
+_NOTICE_SIZE = 17
 
 
 class Human:
@@ -49,15 +53,20 @@ class Human:
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
         self._game, self._controls = LiveGame(self._env, 0, "human"), Controls(self._env.interface)
-        self._loop, self._paused, self._stepping = 0.0, True, False
+        self._loop, self._paused, self._made = 0.0, True, fn.NO_OP
+        self._steps_owed = 0  # Presses of the full stop that have not yet made their step.
 
     def act(self, observation: Observation) -> np.ndarray:
         self._game.update()
         spec, player = self._env.map, self._game.track.players[-1]
         camera = player["camera_x"], MAP_SIZE - player["camera_y"]
         self._controls.camera = camera if spec.fog else spec.camera
-        self._controls.offered = observation["available_actions"][0] > 0
-        while self._loop < player["loop"] or (self._paused and not self._stepping):
+        self._controls.offered = observation[self._env.interface.mask_key][0] > 0
+        units = self._game.track.units(self._game.track.steps)
+        self._controls.at_barracks = set(units["kind"][units["selected"] > 0]) == {BARRACKS}
+        if self._made != fn.NO_OP and observation["last_actions"][0, 0] == fn.NO_OP:
+            self._controls.notice = why_rejected(self._made)
+        while self._loop < player["loop"] or (self._paused and not self._steps_owed):
             self._draw()
             seconds = min(self._clock.tick(_FRAME_RATE) / 1000, 0.1)
             for event in pygame.event.get():
@@ -65,8 +74,10 @@ class Human:
             self._loop += seconds * REAL_TIME_LOOPS_PER_SECOND * _SPEEDS[self._speed]
             if self._paused:
                 self._loop = min(self._loop, player["loop"])
-        self._stepping = False
-        return actions_of(np.array([tuple(self._controls.next_call())], CALL), self._env.interface)
+        self._steps_owed = max(self._steps_owed - 1, 0)
+        call = self._controls.next_call(lambda f: why_unavailable(f, units, player["minerals"]))
+        self._made = call.function
+        return actions_of(np.array([tuple(call)], CALL), self._env.interface)
 
     def overlay(self, game: int) -> Arrays:
         return {}
@@ -99,6 +110,8 @@ class Human:
         ]
         for line, keys in enumerate((hotkeys, general)):
             draw_keys(screen, keys, pygame.Rect(16, box.bottom + 24 * line, width - 32, 24))
+        if controls.notice:
+            panels.draw_banner(screen, self._board.rect, controls.notice, _NOTICE_SIZE)
         pygame.display.flip()
         step = self._game.track.players[-1]["loop"] // self._env.step_mul
         title = f"sc2-a2c: you play, {f'step {step}, paused' if self._paused else speed}"
@@ -113,10 +126,12 @@ class Human:
         if event.type == pygame.QUIT or key == pygame.K_q:
             pygame.display.quit()
             raise PlayerQuit("You quit before the episode ended.")
+        if event.type == pygame.MOUSEBUTTONDOWN or key not in (None, *_CLOCK_KEYS):
+            self._controls.notice = ""
         if key in (pygame.K_SPACE, pygame.K_PAUSE):
-            self._paused = not self._paused
+            self._paused, self._steps_owed = not self._paused, 0
         elif key == pygame.K_PERIOD:
-            self._paused = self._stepping = True
+            self._paused, self._steps_owed = True, self._steps_owed + 1
         elif key in (*_FASTER, *_SLOWER):
             self._speed = min(max(self._speed + (1 if key in _FASTER else -1), 0), len(_SPEEDS) - 1)
         elif key:

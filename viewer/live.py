@@ -42,7 +42,7 @@ class LiveGame:
         em = min(box.width / 40, box.height / 32)
         inner, moment = box.inflate(-2 * em, -2 * em), moment_at(self.track, loop)
         space = pygame.Rect(inner.left, inner.top + 3.6 * em, inner.width, inner.height - 3.6 * em)
-        board = Board(self.track, space)
+        board = Board(self.track, space, em)
         surface.fill(paint.BACKGROUND)
         board.draw(surface, moment, Overlays())
         panels.draw_header(surface, pygame.Rect(inner.topleft, (inner.width, 3.2 * em)), moment)

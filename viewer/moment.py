@@ -1,10 +1,12 @@
 """A track at any instant, between its steps too."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from common.evaluation.replay import Track
+from minigames.spec import functions as fn
 
 _LONGEST_STRIDE = 0.3  # In one loop. A unit that moved further jumped, as the beacon does.
 
@@ -38,6 +40,30 @@ class Moment(NamedTuple):
 
 def last_loop(tracks: list[Track]) -> int:
     return max(int(track.players["loop"][-1]) for track in tracks)
+
+
+def marine_numbers(track: Track) -> list[dict[int, int]]:
+    """For each step, each marine's number by its tag, on a map whose base actions number them.
+
+    The numbers are the agent's: a marine is number 0 once "marine 0 moves" has given it an order.
+    """
+    matches = [re.match(r"marine (\d)", str(name)) for name in track.base_actions]
+    if not any(matches) or "actions" not in track.arrays:
+        return [{}] * max(track.steps, 1)
+    units = track.units(0)
+    is_marine = [track.unit_types[int(kind)]["name"] == "Marine" for kind in units["kind"]]
+    tags = units["tag"][is_marine].astype(int).tolist()
+    numbers: list[dict[int, int]] = [{}]
+    for step, base in enumerate(track.arrays["actions"][:, 0]):
+        known, match = numbers[-1], matches[base]
+        if match and track.arrays["calls"][step, 0] == fn.MOVE_SCREEN:
+            number, units = int(match[1]), track.units(step + 1)
+            others = dict.fromkeys(tags, 1 - number) if len(tags) == 2 else known
+            known = {tag: other for tag, other in others.items() if other != number}
+            known |= {int(tag): number for tag in units["tag"][units["selected"] > 0]}
+        numbers.append(known)
+    first: dict[int, int] = next(filter(None, numbers), {})
+    return [known or first for known in numbers[1:]]
 
 
 def moment_at(track: Track, loop: float) -> Moment:

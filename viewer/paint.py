@@ -22,7 +22,7 @@ ENEMY = (255, 98, 84)
 CRYSTAL = (104, 228, 240)
 GOOD = (92, 224, 138)
 PLAN = (246, 196, 84)
-TARGETS = ((255, 150, 50), (226, 104, 255))  # xy0 and xy1.
+TARGETS = ((255, 150, 50), (226, 104, 255))  # The first target and the second.
 
 _SMALLEST_TEXT = 6
 
@@ -67,6 +67,10 @@ def write(
     else:
         image = image.subsurface(0, 0, max(room, 0), image.get_height())
     return surface.blit(image, image.get_rect(**anchor))
+
+
+def text_width(words: str, size: float) -> int:
+    return _lettering(words, max(round(size), _SMALLEST_TEXT), FAINT, False).get_width()
 
 
 def stroke(surface: pygame.Surface, colour: Colour, start: Point, end: Point, width: float) -> None:

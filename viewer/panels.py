@@ -1,17 +1,20 @@
 """What stands beside the board: the score and clock, the action, and what the policy thought."""
 
+import re
+
 import numpy as np
 import pygame
 
 from minigames.records import CALL, SIZE, rows_of
 from minigames.spec import functions as fn
 from minigames.spec.geometry import pixel_of
-from minigames.spec.maps import title_of
 from minigames.units import LOOPS_PER_SECOND
 from viewer import paint
 from viewer.board import heat_image
 from viewer.moment import Moment
 from viewer.paint import write
+
+_TARGET_NAMES = ("first target", "second target")
 
 
 def _clock(loops: float) -> str:
@@ -27,13 +30,13 @@ def draw_header(surface: pygame.Surface, box: pygame.Rect, moment: Moment) -> No
     room = clock_box.left - box.left - em
     write(
         surface,
-        title_of(track.map, track.variation),
+        track.title,
         1.3 * em,
         bold=True,
         room=room,
         topleft=box.topleft,
     )
-    about = f"{track.agent} · {track.label} · step_mul {track.step_mul}"
+    about = f"{track.agent} · {track.label} · step_mul {track.step_mul} · seed {track.seed}"
     if player["supply_cap"]:
         about += f" · {player['minerals']} minerals · {player['gas']} gas"
         about += f" · supply {player['supply_used']}/{player['supply_cap']}"
@@ -42,12 +45,24 @@ def draw_header(surface: pygame.Surface, box: pygame.Rect, moment: Moment) -> No
 
 
 def draw_ending(surface: pygame.Surface, board: pygame.Rect, ending: str, em: float) -> None:
-    banner = pygame.Rect(0, 0, min(22 * em, board.width), 2.4 * em)
+    draw_banner(surface, board, f"Episode over: {ending}", em)
+
+
+def draw_banner(surface: pygame.Surface, board: pygame.Rect, words: str, em: float) -> None:
+    banner = pygame.Rect(0, 0, min((2 + 0.66 * len(words)) * em, board.width), 2.4 * em)
     banner.midbottom = board.centerx, round(board.bottom - em / 2)
     pygame.draw.rect(surface, paint.BACKGROUND, banner, border_radius=6)
     pygame.draw.rect(surface, paint.PLAN, banner, 1, 6)
-    words = f"Episode over: {ending}"
     write(surface, words, 1.05 * em, paint.PLAN, True, banner.width - em, center=banner.center)
+
+
+def _in_words(base_action: str) -> str:
+    """The docs call the targets xy0 and xy1, which a spectator cannot know."""
+
+    def target(match: re.Match[str]) -> str:
+        return _TARGET_NAMES[int(match[2])] + " (minimap)" * bool(match[1])
+
+    return re.sub(r"(map )?xy([01])", target, str(base_action).replace("box xy", "box from xy"))
 
 
 def _call_detail(moment: Moment) -> str:
@@ -68,9 +83,9 @@ def draw_actions(surface: pygame.Surface, box: pygame.Rect, moment: Moment, em: 
     probabilities = track.arrays.get("base_probabilities")
     write(surface, f"STEP {step + 1}", 0.8 * em, paint.FAINT, True, topleft=box.topleft)
     write(surface, _call_detail(moment), 0.8 * em, paint.GOOD, topright=box.topright)
-    pitch = min(1.75 * em, (box.height - 1.4 * em) / len(track.rows))
+    pitch = min(1.75 * em, (box.height - 1.4 * em) / len(track.base_actions))
     size = min(0.9 * em, 0.66 * pitch)
-    for base, name in enumerate(track.rows):
+    for base, name in enumerate(track.base_actions):
         line = pygame.Rect(box.left, box.top + 1.4 * em + base * pitch, box.width, pitch * 0.86)
         share = float(base == taken if probabilities is None else probabilities[step, base])
         paint.bar(surface, tuple(line), share, paint.blend(paint.OWN, paint.CARD, 0.5), paint.CARD)
@@ -78,7 +93,7 @@ def draw_actions(surface: pygame.Surface, box: pygame.Rect, moment: Moment, em: 
         if probabilities is not None:
             write(surface, f"{share:.0%}", size, colour, midright=words.midright)
             words.width -= round(3.2 * size)  # Room for "100%".
-        write(surface, name, size, colour, room=words.width, midleft=words.midleft)
+        write(surface, _in_words(name), size, colour, room=words.width, midleft=words.midleft)
         if base == taken:
             pygame.draw.rect(surface, paint.OWN, line, 1, 4)
 
@@ -91,16 +106,17 @@ def draw_targets(surface: pygame.Surface, box: pygame.Rect, moment: Moment, em: 
         square = pygame.Rect(box.left + head * (side + em), box.top + 1.3 * em, side, side)
         used = arrays["targets_used"][:, head]
         ink = colour if used[moment.step] else paint.FAINT
-        name = f"xy{head}" if moment.track.interface == "table" else ("screen", "minimap")[head]
-        title = name if used[moment.step] else f"{name} not read"
-        write(surface, title, 0.8 * em, ink, True, side, topleft=(square.left, box.top))
+        names = _TARGET_NAMES if moment.track.interface == "table" else ("screen", "minimap")
+        write(surface, names[head], 0.8 * em, ink, True, side, topleft=(square.left, box.top))
         surface.fill(paint.CARD, square)
         if used.any():
             glow = colour if used[moment.step] else paint.GRID
             image = heat_image(arrays["heat"][moment.step, head][None], (glow,))
             image = pygame.transform.scale(image, square.size)
             surface.blit(image, square, special_flags=pygame.BLEND_ADD)
-        if used[moment.step]:
+        if not used[moment.step]:
+            write(surface, "not read", 0.8 * em, paint.FAINT, room=side, center=square.center)
+        else:
             x, y = pixel_of(int(arrays["actions"][moment.step, 1 + head]))
             chosen = square.left + (x + 0.5) * side / SIZE, square.top + (y + 0.5) * side / SIZE
             pygame.draw.circle(surface, paint.TEXT, chosen, side / SIZE + 2, 1)

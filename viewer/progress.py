@@ -5,15 +5,15 @@ import datetime
 import time
 from typing import Any
 
-from rich.console import Console
+from rich.console import Console, Group
 from rich.live import Live
 from rich.panel import Panel
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from common.evaluation.report import is_simulated, title_with_changes
 from common.runs.results import Progress
-from minigames.spec.maps import title_of
 
 _LIVE_PERIOD, _PLAIN_PERIOD = 0.25, 5.0  # Seconds.
 _SPEED_WINDOW = 15.0
@@ -66,7 +66,8 @@ class ProgressDisplay:
         if self._live is None:
             self._live = Live(console=self._console, auto_refresh=False, redirect_stdout=False)
             self._live.start()
-        self._live.update(self._panel(progress), refresh=True)
+        # The cursor rests on a blank line, where the ^C that a terminal echoes cannot wrap.
+        self._live.update(Group(self._panel(progress), Text("")), refresh=True)
 
     def close(self) -> None:
         if self._live:
@@ -93,15 +94,15 @@ class ProgressDisplay:
                 ProgressBar(top, max(value or 0, 0), 36, False, "grey19", colour, colour),
                 text,
             )
-        whole = Table.grid()
-        whole.add_row(ProgressBar(1, progress.fraction, 68))
-        whole.add_row(self._pace(progress) + "\n")
-        whole.add_row(table)
+        body = Table.grid()
+        body.add_row(ProgressBar(1, progress.fraction, 68))
+        body.add_row(self._pace(progress) + "\n")
+        body.add_row(table)
         settings = progress.settings
-        title = title_of(settings.map, dict(settings.variation))
+        title = title_with_changes(settings.map, settings.variation, settings.physics)
         title += f" ({progress.label}, step_mul {settings.step_mul})"
         key = "Interrupting" if self._console.is_jupyter else "Ctrl-C"
-        return Panel(whole, title=Text(title), subtitle=f"{key} saves and stops", expand=False)
+        return Panel(body, title=Text(title), subtitle=f"{key} saves and stops", expand=False)
 
 
 def _colours(rows: list[tuple[str, str, float | None]]) -> list[str]:
@@ -121,8 +122,8 @@ def _scores(progress: Progress) -> list[tuple[str, str, float | None]]:
         rows.append(("script", text, progress.script_score))
     if progress.best_score is not None:
         rows.append(("best", f"{progress.best_score:.1f}", progress.best_score))
-    if not (published := settings.spec.published):
+    if is_simulated(progress.label) or not (published := settings.spec.published):
         return rows
     for name, score in (("random", published.random), ("GrandMaster", published.grandmaster)):
-        rows.append((name, f"{score} (real game)", score))
+        rows.append((name, f"{score} (published)", score))
     return rows

@@ -5,6 +5,7 @@ import pygame
 from common.evaluation.replay import Track
 from viewer import paint, panels
 from viewer.board import Board, Overlays
+from viewer.legend import draw_legend
 from viewer.moment import Moment, moment_at
 
 
@@ -23,14 +24,18 @@ class _Pane:
         self._header = pygame.Rect(inner.left, inner.top, inner.width, 3.2 * em)
         body = pygame.Rect(inner.left, inner.top + 3.6 * em, inner.width, inner.height - 3.6 * em)
         place_panels = self._panels_beside if wide else self._panels_below
-        self._board = Board(track, place_panels(track, body))
+        space = place_panels(track, body)
+        self._legend = draw_legend(track, space.width - round(1.5 * em), em)
+        space.height -= self._legend.get_height() + round(0.3 * em)
+        self._board = Board(track, space, em)
+        self._legend_at = space.left + 1.5 * em, self._board.rect.bottom + 0.3 * em
 
     def _panels_beside(self, track: Track, body: pygame.Rect) -> pygame.Rect:
         """Returns the space that is left for the board."""
         em, (left, top, width, height) = self._em, body
         side, tall = 19 * em, 11.2 * em * ("heat" in track.arrays)
         x = left + width - side
-        listing = min((2.2 + 1.75 * len(track.rows)) * em, height - tall - 4.5 * em)
+        listing = min((2.2 + 1.75 * len(track.base_actions)) * em, height - tall - 4.5 * em)
         self._targets = pygame.Rect(x, top, side, tall)
         self._actions = pygame.Rect(x, top + tall, side, listing - 0.8 * em)
         self._history = pygame.Rect(x, top + tall + listing, side, height - tall - listing)
@@ -47,6 +52,7 @@ class _Pane:
 
     def draw(self, surface: pygame.Surface, moment: Moment, overlays: Overlays) -> None:
         self._board.draw(surface, moment, overlays)
+        surface.blit(self._legend, self._legend_at)
         panels.draw_header(surface, self._header, moment)
         panels.draw_actions(surface, self._actions, moment, self._em)
         panels.draw_history(surface, self._history, moment, self._em)

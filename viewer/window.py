@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Iterable
 
 import pygame
 
@@ -43,11 +43,11 @@ def draw_keys(screen: pygame.Surface, keys: list[tuple[str, str, bool]], line: p
 
 
 class Window:
-    """`episodes` gives the tracks of episode 0, 1, 2 and so on."""
+    """`episodes` gives each episode's tracks. Asking for one beyond the last closes the window."""
 
-    def __init__(self, episodes: Callable[[int], list[Track]]) -> None:
-        self._episodes, self._episode = episodes, 0
-        self._tracks = episodes(0)
+    def __init__(self, episodes: Iterable[list[Track]]) -> None:
+        self._episodes = iter(episodes)
+        self._tracks = next(self._episodes)
         self._loop, self._speed, self._overlays = 0.0, _SPEEDS.index(2), Overlays()
         self._open, self._paused, self._seeking = True, False, False
         width, height = natural_size(self._tracks)
@@ -78,7 +78,7 @@ class Window:
         step = f"step {int(self._loop // track.step_mul)}" if self._paused else "playing"
         if self._loop >= last_loop(self._tracks):
             step = "over"
-        title = f"sc2-a2c: episode {self._episode + 1}, {step}, {state}"
+        title = f"sc2-a2c: seed {track.seed}, {step}, {state}"
         if title != pygame.display.get_caption()[0]:
             pygame.display.set_caption(title)
 
@@ -118,8 +118,8 @@ class Window:
         elif key == pygame.K_HOME:
             self.seek(0)
         elif key == pygame.K_n:
-            self._episode += 1
-            self._tracks, self._loop = self._episodes(self._episode), 0.0
+            tracks = next(self._episodes, None)
+            self._open, self._tracks, self._loop = bool(tracks), tracks or self._tracks, 0.0
             pygame.key.set_repeat(300, 40)  # A person's play has switched it off.
             self._lay_out()
         elif key in _TOGGLES:

@@ -1,14 +1,18 @@
 """Replays as a teacher. Each is played again from its seed, to see what its player saw."""
 
 import contextlib
+import itertools
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from common.config.settings import Settings
-from common.evaluation.replay import Track, load_replay
+from common.evaluation.recordings import describe_maps, read_recordings, settings_of
+from common.evaluation.replay import Track
+from common.evaluation.report import is_simulated
 from minigames.control.matching import CallMatcher
 from minigames.envs.vector import MinigameVectorEnv
 from minigames.errors import UserError
@@ -31,17 +35,28 @@ class Demonstration(NamedTuple):
     taught: np.ndarray  # bool [T]: whether the action stands for the call.
 
 
+def _tracks_of_the_map(source: Path, settings: Settings) -> Iterator[tuple[Path, Track]]:
+    """Replays of other maps and variations may share the folder."""
+    others, found = [], False
+    for path, track in read_recordings(source):
+        if (track.map, track.variation) == (settings.map, dict(settings.variation)):
+            _check(path, track, settings)
+            found = True
+            yield path, track
+        else:
+            others.append(settings_of(track))
+    if not found:
+        ours = title_of(settings.map, dict(settings.variation))
+        raise UserError(f"{source} is of {describe_maps(others)}, not {ours}.")
+    if others:
+        log.info("Passing over %s recorded episodes of %s.", len(others), describe_maps(others))
+
+
 def _check(path: Path, track: Track, settings: Settings) -> None:
-    ours = dict(settings.variation)
-    if (track.map, track.variation) != (settings.map, ours):
-        theirs = title_of(track.map, track.variation)
-        raise UserError(f"{path} is of {theirs}, not {title_of(settings.map, ours)}.")
-    for name in ("step_mul", "screen", "minimap", "physics"):
-        if getattr(track, name) != getattr(settings, name):
-            raise UserError(
-                f"{path} was played with {name} {getattr(track, name)}, so the run needs that too."
-            )
-    if not track.label.startswith("simulated"):
+    for name, value in settings_of(track).items():
+        if value != getattr(settings, name):
+            raise UserError(f"{path} was played with {name} {value}, so the run needs that too.")
+    if not is_simulated(track.label):
         raise UserError(f"{path} is from the real game, which the simulator cannot play again.")
     calls, interface = track.arrays["calls"], pysc2_interface(track.screen, track.minimap)
     is_sound = isinstance(track.seed, int) and 0 <= track.seed < 2**32 and calls.dtype == np.int32
@@ -104,16 +119,9 @@ def load_demonstrations(settings: Settings) -> list[Demonstration]:
     if not settings.demonstrations:
         return []
     source = Path(settings.demonstrations)
-    if not source.exists():
-        raise UserError(f"There are no demonstrations at {source}.")
-    paths = sorted(source.rglob("[!.]*.replay")) if source.is_dir() else [source]
-    if not paths:
-        raise UserError(f"There is no .replay file in {source}. enjoy.py --record writes them.")
+    waiting = _tracks_of_the_map(source, settings)
     demonstrations, steps = [], 0
-    for first in range(0, len(paths), _AT_ONCE):
-        tracks = [(p, track) for p in paths[first : first + _AT_ONCE] for track in load_replay(p)]
-        for path, track in tracks:
-            _check(path, track, settings)
+    while tracks := list(itertools.islice(waiting, _AT_ONCE)):
         if (steps := steps + sum(track.steps for _, track in tracks)) > MAX_STEPS:
             raise UserError(f"{source} has over {MAX_STEPS:,} steps, the limit for demonstrations.")
         demonstrations += _play_again(tracks, settings)

@@ -7,8 +7,6 @@ import numpy as np
 
 from common.evaluation.replay import HEAT_LEVELS, Track
 from minigames.records import SIZE, Arrays, plain
-from minigames.spec import functions as fn
-from minigames.spec.physics import Physics, changed_numbers
 from minigames.units import UNIT_TYPES
 
 if TYPE_CHECKING:
@@ -22,9 +20,14 @@ class Recorder:
     """Begins with the game's present frame."""
 
     def __init__(
-        self, env: "MinigameVectorEnv", agent: str, physics: Physics | None = None, game: int = 0
+        self,
+        env: "MinigameVectorEnv",
+        agent: str,
+        physics: dict[str, float] | None = None,
+        game: int = 0,
     ) -> None:
         self._env, self._agent, self._physics, self._game = env, agent, physics, game
+        self._choices = env.interface.choices(env.map)
         self._seed = int(env.episode_seeds[game])
         self._parts: dict[str, list[np.ndarray]] = collections.defaultdict(list)
         self._add(env.scene(game))
@@ -37,12 +40,12 @@ class Recorder:
             probabilities = overlay.pop("target_probabilities")
             shares = np.sqrt(probabilities / probabilities.max(axis=(1, 2), keepdims=True))
             overlay["heat"] = np.round(shares * HEAT_LEVELS).astype(np.uint8)
-        call = plain(info["call"])[self._game]
-        if interface.name == "pysc2":  # Shown as a function, a screen pixel and a minimap pixel.
-            sizes = np.array([interface.screen, interface.minimap])
-            y, x = (np.array(np.divmod(action[1:3], sizes)) + 0.5) * SIZE // sizes
-            action = np.array([call[0], *(SIZE * y + x)], np.int32)
-        used = info[self._env.controller.used_key][self._game, :2]
+        call, used = plain(info["call"])[self._game], info[interface.used_key][self._game, :2]
+        # Every interface's first two arguments are points, which a track keeps at 32 pixels a side.
+        sides = np.array(list(interface.point_sides.values())[:2])
+        y, x = (np.array(np.divmod(action[1:3], sides)) + 0.5) * SIZE // sides
+        base = action[0] if action[0] in self._choices else interface.no_op(self._env.map)
+        action = np.array([base, *(SIZE * y + x)], np.int32)
         self._add(
             overlay | info["scene"] | {"actions": action, "calls": call, "targets_used": used}
         )
@@ -59,15 +62,15 @@ class Recorder:
         """The episode so far, or only its last steps."""
         env, arrays = self._env, {}
         first = max(len(self._parts["players"]) - 1 - last_steps, 0) if last_steps else 0
-        for name, whole in self._parts.items():
-            parts = whole[first:]
+        for name, recorded in self._parts.items():
+            parts = recorded[first:]
             arrays[name] = np.concatenate(parts) if name in _RAGGED else np.stack(parts)
             if name in _RAGGED:
                 arrays[f"{name}_ends"] = np.cumsum([len(part) for part in parts], dtype=np.int32)
         spec, interface = env.map, env.interface
-        rows = [row.name for row in spec.rows]
-        if interface.name == "pysc2":
-            rows = _name_functions(arrays)
+        base_actions = list(self._choices.values())
+        if list(self._choices) != list(range(len(self._choices))):
+            base_actions = _renumber_choices(arrays, self._choices)
         return Track(
             map=spec.name,
             agent=self._agent,
@@ -78,22 +81,22 @@ class Recorder:
             loops=spec.loops,
             playable=list(spec.playable),
             camera=list(spec.camera),
-            rows=rows,
+            base_actions=base_actions,
             unit_types=[{key: getattr(kind, key) for key in _DESCRIBED} for kind in UNIT_TYPES],
             arrays=arrays,
             variation=spec.variation,
-            physics=changed_numbers(self._physics or Physics()),
+            physics=self._physics or {},
             interface=interface.name,
             screen=interface.screen,
             minimap=interface.minimap,
         )
 
 
-def _name_functions(arrays: Arrays) -> list[str]:
-    """Makes the functions that the episode called its base actions, and returns their names."""
+def _renumber_choices(arrays: Arrays, choices: dict[int, str]) -> list[str]:
+    """pysc2's ids have gaps, so a track numbers just those that it used. Returns their names."""
     if "actions" not in arrays:
         return []
-    functions, arrays["actions"][:, 0] = np.unique(arrays["actions"][:, 0], return_inverse=True)
+    used, arrays["actions"][:, 0] = np.unique(arrays["actions"][:, 0], return_inverse=True)
     if "base_probabilities" in arrays:
-        arrays["base_probabilities"] = arrays["base_probabilities"][:, functions]
-    return [fn.NAMES[function] for function in functions]
+        arrays["base_probabilities"] = arrays["base_probabilities"][:, used]
+    return [choices[choice] for choice in used]
