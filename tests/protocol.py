@@ -7,6 +7,7 @@ from pysc2_evolved.lib import features
 from s2clientprotocol import sc2api_pb2 as api
 
 from minigames.sc2.server.abilities import ABILITIES
+from minigames.sc2.server.game.edition import Edition
 from minigames.sc2.server.session import Session
 from minigames.units import UNIT_TYPES
 
@@ -17,8 +18,8 @@ def layers(screen=32, minimap=32, **more):
 
 
 class Client:
-    def __init__(self, name=None, seed=1, physics=None, create=None, **options):
-        self.session = Session(physics)
+    def __init__(self, name=None, seed=1, create=None, edition=(), **options):
+        self.session = Session(Edition(**dict(edition)))
         if name:
             path = dict(map_path=f"mini_games/{name}.SC2Map")
             self.ask(create_game=dict(local_map=path, random_seed=seed, **create or {}))

@@ -5,10 +5,10 @@ import os
 
 SIMULATOR_NAME = "sc2-a2c simulator"  # How the server identifies itself.
 REAL_TIME_LOOPS_PER_SECOND = 22.4
+DEFAULT_TIMEOUT = "360"  # Seconds, as DeepMind's pysc2 has it. A launch can take minutes.
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-# The game can take minutes to launch. pysc2-evolved reads this on import, and would wait 60 s.
-os.environ.setdefault("TIMEOUT_SECONDS", "360")
+os.environ.setdefault("TIMEOUT_SECONDS", DEFAULT_TIMEOUT)  # pysc2-evolved reads it on import.
 # Without a handler here, pysc2-evolved installs its own on import, and logs its settings.
 logging.getLogger().addHandler(logging.NullHandler())
 

@@ -104,7 +104,7 @@ def test_a_game_that_exits_at_launch_is_reported_with_its_code_at_once(folder):
         pytest.raises(GameFailure, match="ended at launch with exit code 42"),
     ):
         games.start(np.ones(1, bool), np.array([1]))
-    assert time.monotonic() - began < 30  # pysc2 alone waits 60 s a launch.
+    assert time.monotonic() - began < 30  # pysc2 alone waits out its whole timeout.
 
 
 def mpq_archive(files):

@@ -17,6 +17,7 @@ from s2clientprotocol import sc2api_pb2 as api
 
 from minigames import units as u
 from minigames.sc2.server.abilities import ABILITIES, LACKING
+from minigames.sc2.server.game.edition import GAME_VERSIONS
 from minigames.sc2.server.game.score import write_score
 from minigames.spec import functions as fn
 from minigames.spec.maps import MAPS
@@ -46,6 +47,37 @@ def test_the_ability_ids_are_pysc2s():
             f.name.startswith(ability.name.replace(" ", "_")) for f in actions.ABILITY_IDS[general]
         )
         assert all(f.general_id == general for id_ in specific for f in actions.ABILITY_IDS[id_])
+
+
+def test_as_version_3_16_1_it_has_that_times_ability_ids_and_grids():
+    def described(version):
+        game = Client("CollectMineralsAndGas", edition=dict(version=GAME_VERSIONS[version]))
+        game.act(action_ui=dict(select_idle_worker=dict(type="All")))
+        offered = {ability.ability_id for ability in game.observe().observation.abilities}
+        assert offered <= {ability.ability_id for ability in game.ask(data={}).abilities}
+        pathing = game.ask(game_info={}).start_raw.pathing_grid
+        return game.ask(ping={}).base_build, offered, np.frombuffer(pathing.data, np.uint8)
+
+    (build, old, blocked), (_, new, walkable) = described("3.16.1"), described("4.10")
+    assert (build, old - new, new - old) == (55958, {16, 17, 18}, {3793, 3794, 3795})
+    walkable = np.unpackbits(walkable).reshape(64, 64)
+    assert np.array_equal(blocked.reshape(64, 64)[::-1], np.where(walkable, 0, 255))
+
+
+def test_a_raw_unit_has_the_fields_and_the_height_of_a_real_one():
+    """The real marine is printed in issue 142 of google-deepmind/pysc2."""
+    real = """display_type alliance tag unit_type owner pos facing radius build_progress cloak
+        is_selected is_on_screen is_blip health health_max shield energy is_flying is_burrowed
+        shield_max energy_max assigned_harvesters ideal_harvesters weapon_cooldown""".split()  # noqa: SIM905
+    for unit in Client("DefeatRoaches").seen.raw_data.units:
+        expected = real if unit.alliance == u.OWN else real[:-3]
+        assert all(map(unit.HasField, expected)) and unit.pos.z == 7.99609375
+    game = Client("CollectMineralsAndGas")
+    (base,), field = game.all(u.COMMAND_CENTER), game.all(u.FIELD)[0]
+    game.order(fn.RALLY_SCREEN, base, target=field)
+    game.observe()
+    (rally,) = game.all(u.COMMAND_CENTER)[0].rally_targets
+    assert (rally.tag, rally.point) == (field.tag, field.pos)
 
 
 def test_a_seed_repeats_its_episodes_and_their_shuffles_and_a_restart_brings_a_new_one():
@@ -159,7 +191,7 @@ def test_a_bad_action_gets_its_result_and_the_game_plays_on():
 
 
 def test_queries_and_the_games_data():
-    game = Client("CollectMineralsAndGas", physics=VERSIONS["5.0.16"])
+    game = Client("CollectMineralsAndGas", edition=dict(physics=VERSIONS["5.0.16"]))
     sites = [(319, 37, 25), (319, 30, 27), (319, 5, 5), (318, 36.5, 27.5), (320, 26.5, 20.5)]
     walks = [((35, 22), (35, 32)), ((30.5, 22.5), (30.5, 32.5)), ((35, 22), (30.5, 27.5))]
     query = dict(

@@ -2,8 +2,10 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,11 +16,15 @@ import minigames.sc2  # noqa: F401  # Quietens pysc2's import.
 from pysc2_evolved.agents import scripted_agent
 from pysc2_evolved.env import sc2_env
 from pysc2_evolved.lib import actions
+from pysc2_evolved.maps.mini_games import MiniGame
 from s2clientprotocol import error_pb2
 
 from benchmarks.pysc2_agents import play
 from minigames.errors import UserError
+from minigames.sc2.client.playback import play_in_game
 from minigames.sc2.server.connection import serve
+from minigames.sc2.server.game.edition import Edition
+from minigames.sc2.server.stand_in import install_simulator
 from tests.helpers import ROOT, assert_refused
 
 FUNCTIONS = actions.FUNCTIONS
@@ -106,20 +112,68 @@ def server(*arguments):
     return python("-m", "minigames.sc2.server", *arguments)
 
 
-def test_it_refuses_to_install_over_a_real_game_and_keeps_the_users_maps(game, tmp_path):
-    program = tmp_path / "real" / "Versions" / "Base99999" / "SC2_x64"
+def test_it_refuses_to_install_over_a_real_game_and_keeps_the_users_maps(game):
+    program = Path("real/Versions/Base99999/SC2_x64")
     program.parent.mkdir(parents=True)
     program.write_bytes(b"\x7fELF")
-    assert_refused(server("--install", tmp_path / "real"), "real StarCraft II")
-    assert_refused(server("--install", tmp_path / "ours", "--physics", "9.9"), "game version")
-    mine = tmp_path / "ours" / "Maps" / "mini_games" / "MoveToBeacon.SC2Map"
+    assert_refused(server("--install", "real"), "real StarCraft II")
+    mine = Path("ours/Maps/mini_games/MoveToBeacon.SC2Map")
     mine.parent.mkdir(parents=True)
     mine.write_text("mine")
-    assert [server("--install", tmp_path / "ours").returncode for _ in range(2)] == [0, 0]
+    for version in ("4.10", "3.16.1"):
+        install_simulator(Path("ours").resolve(), game_version=version)
     assert mine.read_text() == "mine" and len(list(mine.parent.iterdir())) == 7
+    assert [build.name for build in Path("ours/Versions").iterdir()] == ["Base55958"]
+
+
+@pytest.mark.parametrize(
+    ("physics", "copies", "cause"),
+    [("9.9", 0, "game version"), (None, 2, "Two variations"), ("5.0.16", 1, "Both --physics and")],
+)
+def test_choices_that_cannot_all_take_effect_install_nothing(game, physics, copies, cause):
+    Path("dear.toml").write_text('base = "BuildMarines"\ncommand_center_cost = 500')
+    with pytest.raises(UserError, match=cause):
+        install_simulator(Path("ours"), physics, variations=[Path("dear.toml")] * copies)
+    assert not Path("ours").exists()
+
+
+def test_a_variation_plays_as_its_base_map_and_as_a_users_own_and_its_replay_plays(
+    game, monkeypatch
+):
+    Path("ManyShards.toml").write_text('base = "CollectMineralShards"\nshards = 40\nmarines = 1')
+    assert server("--install", "ours", "--map", "ManyShards.toml").returncode == 0
+    monkeypatch.setenv("SC2PATH", str(Path("ours").resolve()))
+    Path("ours/Maps/mini_games/CollectMineralShards.SC2Map").write_text("The user's edited map.")
+    own_map = type("ManyShards", (MiniGame,), {"filename": "ManyShards"})()
+    for name in ("CollectMineralShards", own_map):
+        with open_env(name, 32, 32) as env:
+            units = env.reset()[0].observation.feature_units
+            assert sorted(unit.unit_type for unit in units) == [48] + [1680] * 40
+            replay = Path(env.save_replay(Path.cwd()))
+    label = play_in_game(replay, watch=False)["label"]
+    assert label == "simulated, through pysc2 with marines = 1, shards = 40"
+
+
+@pytest.mark.parametrize("exempt", ["", "NO_PROXY"])
+def test_the_game_is_reached_past_a_web_proxy_and_gets_360_seconds(game, monkeypatch, exempt):
+    program = (
+        "import os; from minigames.sc2.client import installation, launch\n"
+        "from pysc2_evolved.settings import TIMEOUT_SECONDS\n"
+        "with launch.launched(installation.find_game(), timeout_seconds=20) as game:\n"
+        "    print(game.ping().base_build, TIMEOUT_SECONDS, os.environ['no_proxy'])"
+    )
+    for name in ("no_proxy", "NO_PROXY", "TIMEOUT_SECONDS"):
+        monkeypatch.delenv(name, raising=False)
+    if exempt:
+        monkeypatch.setenv(exempt, "intranet")
+    with socket.socket() as proxy:  # It holds a port, and refuses every connection.
+        proxy.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        done = python("-c", program)
+    assert done.stdout == f"75689 360 {'intranet,' * bool(exempt)}127.0.0.1\n", done.stderr
 
 
 def test_it_listens_on_loopback_only():
     # The port is out of range for a socket too, so nothing could listen even if the check failed.
     with pytest.raises(UserError, match="loopback only"):
-        serve("0.0.0.0", 10**6)
+        serve("0.0.0.0", 10**6, Edition())

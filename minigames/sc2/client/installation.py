@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from minigames.errors import UserError
+from minigames.sc2 import DEFAULT_TIMEOUT
 
 
 def packaged_map(name: str) -> Path:
@@ -15,9 +16,9 @@ def packaged_map(name: str) -> Path:
     return Path(package.origin).parent / "maps" / "mini_games" / f"{name}.SC2Map"
 
 
-def place_map(game: Path, name: str) -> None:
+def place_map(game: Path, name: str, saved_as: str | None = None) -> None:
     """Copies a map from pysc2's package, unless the user has one of that name."""
-    target = game / "Maps" / "mini_games" / f"{name}.SC2Map"
+    target = game / "Maps" / "mini_games" / f"{saved_as or name}.SC2Map"
     if target.exists():
         return
     source = packaged_map(name)
@@ -35,7 +36,7 @@ def place_map(game: Path, name: str) -> None:
 
 def timeout_seconds() -> int:
     """How long pysc2 waits for the game to launch, and for each of its answers."""
-    text = os.environ["TIMEOUT_SECONDS"].strip()
+    text = os.environ.get("TIMEOUT_SECONDS", DEFAULT_TIMEOUT).strip()
     if not (text.isdecimal() and 0 < int(text) < 10**6):
         raise UserError(f"TIMEOUT_SECONDS must be a whole number from 1 to 999999, not {text!r}.")
     return int(text)

@@ -41,7 +41,6 @@ def _game_that_recorded(path: Path, data: bytes) -> Any:
 
 
 def _play(controller: Any, config: Any, data: bytes, watch: bool) -> dict[str, Any]:
-    version = controller.ping().game_version
     info = controller.replay_info(data)
     name = Path(info.local_map_path).stem
     prepare_game(name)
@@ -52,8 +51,9 @@ def _play(controller: Any, config: Any, data: bytes, watch: bool) -> dict[str, A
         observed_player_id=1,
     )
     controller.start_replay(request)
+    version = controller.ping().game_version
     # Only the Windows and macOS games have a window, and so anybody to keep the pace for.
-    paced = watch and version != SIMULATOR_NAME and sys.platform != "linux"
+    paced = watch and not version.startswith(SIMULATOR_NAME) and sys.platform != "linux"
     began, seen = time.monotonic(), controller.observe()
     while not seen.player_result and not controller.status_ended:
         controller.step(1 if paced else 8)

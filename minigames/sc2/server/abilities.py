@@ -11,6 +11,10 @@ class Ability(NamedTuple):
     target: str  # A value of the protocol's AbilityData.Target.
     hotkey: str = ""  # For pysc2's window.
 
+    def ids_without(self, unknown: tuple[int, ...]) -> list[int]:
+        """The first of them is the one that the game offers."""
+        return [id_ for id_ in self.ids if id_ not in unknown]
+
 
 # By screen or quick function.
 ABILITIES = {

@@ -12,7 +12,7 @@ from websockets.server import ServerProtocol
 from websockets.typing import Origin
 
 from minigames.errors import UserError
-from minigames.spec.physics import Physics
+from minigames.sc2.server.game.edition import Edition
 
 _MAX_MESSAGE = 2**26
 _DATA_FRAMES = (Opcode.TEXT, Opcode.BINARY, Opcode.CONT)  # pysc2 sends binary data as text.
@@ -47,7 +47,7 @@ def _converse(
     return admitted
 
 
-def serve(host: str, port: int, physics: Physics | None = None) -> None:
+def serve(host: str, port: int, edition: Edition) -> None:
     """Ends when its client quits or leaves, or if whoever launched it dies first."""
     try:
         address = ipaddress.ip_address("127.0.0.1" if host == "localhost" else host)
@@ -69,5 +69,5 @@ def serve(host: str, port: int, physics: Physics | None = None) -> None:
                 continue
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             with connection:
-                if _converse(connection, origin, Session(physics).answer):
+                if _converse(connection, origin, Session(edition).answer):
                     return

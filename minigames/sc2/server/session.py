@@ -9,6 +9,7 @@ from s2clientprotocol import sc2api_pb2 as api
 
 from minigames.sc2 import SIMULATOR_NAME
 from minigames.sc2.client.installation import packaged_map
+from minigames.sc2.server.game.edition import Edition
 from minigames.sc2.server.game.errors import Unsupported
 from minigames.sc2.server.game.match import Match, Playback, Setup
 from minigames.sc2.server.game.replay import read_replay
@@ -16,10 +17,9 @@ from minigames.sc2.server.observations.observer import Observer
 from minigames.sc2.server.requests import catalogue
 from minigames.sc2.server.requests.actions import apply_action
 from minigames.sc2.server.requests.queries import answer_queries
-from minigames.sc2.server.stand_in import BUILD
-from minigames.spec.maps import MAPS
-from minigames.spec.physics import Physics
+from minigames.spec.maps import MAPS, title_of
 
+_ADD_MAP = "Describe your map as a variation, and install again with --map FILE"
 _PLAYING = (api.in_game, api.in_replay)
 _ANY = (api.launched, api.init_game, api.ended, *_PLAYING)
 
@@ -47,8 +47,8 @@ _VALID = {
 class Session:
     """Each request has a method of its name, which fills in the reply."""
 
-    def __init__(self, physics: Physics | None = None) -> None:
-        self._physics = physics or Physics()
+    def __init__(self, edition: Edition) -> None:
+        self._edition, self._maps = edition, {**MAPS, **edition.variations}
         self._status = api.launched
         self._setup: Any = None
         self._observer: Any = None
@@ -83,24 +83,29 @@ class Session:
         return response.SerializeToString()
 
     def ping(self, _: Any, reply: Any) -> None:
-        reply.game_version, reply.data_build, reply.base_build = SIMULATOR_NAME, BUILD, BUILD
+        """The version names any variation that is being played, so that scores are labelled."""
+        variation = self.match.setup.spec.variation if self.match else None
+        reply.game_version = title_of(SIMULATOR_NAME, variation)
+        reply.data_build = reply.base_build = self._edition.version.build
 
     def available_maps(self, _: Any, reply: Any) -> None:
-        reply.local_map_paths.extend(map(catalogue.map_path, MAPS))
+        reply.local_map_paths.extend(map(catalogue.map_path, self._maps))
 
     def create_game(self, request: Any, _: Any) -> None:
         name = PureWindowsPath(request.local_map.map_path).stem or request.battlenet_map_name
-        if name not in MAPS:
-            raise Unsupported(f"the map {name!r}; it has {', '.join(MAPS)}")
-        if request.local_map.map_data not in (b"", packaged_map(name).read_bytes()):
-            raise Unsupported(f"an edited {name}; it knows only the published map's rules")
+        if name not in self._maps:
+            raise Unsupported(f"the map {name!r}; it has {', '.join(self._maps)}. {_ADD_MAP}")
+        is_varied, data = name in self._edition.variations, request.local_map.map_data
+        if not is_varied and data not in (b"", packaged_map(name).read_bytes()):
+            raise Unsupported(f"an edited {name}; it knows only the published rules. {_ADD_MAP}")
         computers = [player for player in request.player_setup if player.type == api.Computer]
         if len(request.player_setup) - len(computers) > 1:
             raise Unsupported("more than one agent or observer")
         self._setup = Setup(
-            MAPS[name],
+            self._maps[name],
             seed=request.random_seed if request.HasField("random_seed") else secrets.randbits(30),
-            physics=self._physics,
+            physics=self._edition.physics,
+            version=self._edition.version,
             realtime=request.realtime,
             disable_fog=request.disable_fog,
             computer=computers[0] if computers else None,
@@ -160,10 +165,11 @@ class Session:
         replay = read_replay(request.replay_data)
         reply.map_name, reply.local_map_path = replay.map, catalogue.map_path(replay.map)
         reply.game_duration_loops, reply.game_version = replay.frames[-1]["loop"], SIMULATOR_NAME
-        reply.data_build = reply.base_build = BUILD
+        reply.data_build = reply.base_build = self._edition.version.build
 
     def start_replay(self, request: Any, _: Any) -> None:
-        self._play(Playback(read_replay(request.replay_data), request.options), api.in_replay)
+        replay = read_replay(request.replay_data)
+        self._play(Playback(replay, request.options, self._edition.version), api.in_replay)
 
     def _play(self, match: Match, status: int) -> None:
         self.match, self._observer, self._status = match, Observer(match), status

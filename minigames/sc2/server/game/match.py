@@ -10,6 +10,7 @@ from s2clientprotocol import sc2api_pb2 as api
 from minigames.records import CALL
 from minigames.sc2 import REAL_TIME_LOOPS_PER_SECOND
 from minigames.sc2.server.game.coordinates import TAG_BASE, Coordinates
+from minigames.sc2.server.game.edition import Edition, GameVersion
 from minigames.sc2.server.game.errors import Unsupported
 from minigames.sc2.server.game.replay import Replay, restage
 from minigames.sc2.server.game.score import running_totals
@@ -18,7 +19,7 @@ from minigames.sim.calls import apply_calls, command_in_world
 from minigames.sim.state import slot_of
 from minigames.spec import functions as fn
 from minigames.spec import seeds
-from minigames.spec.maps import MAPS, Map
+from minigames.spec.maps import Map
 from minigames.spec.physics import Physics
 
 _MAX_RESOLUTION, _MAX_CAMERA_WIDTH = 1024, 256
@@ -31,6 +32,7 @@ class Setup(NamedTuple):
     spec: Map
     seed: int
     physics: Physics
+    version: GameVersion = Edition().version
     realtime: bool = False
     disable_fog: bool = False
     computer: Any = None  # The PlayerSetup of a built-in opponent. It has nothing to command.
@@ -74,7 +76,7 @@ class Match:
             self._compile()
 
     def restart(self) -> None:
-        self.earlier_totals.update(running_totals(self.sim.games[0], self.setup.physics))
+        self.earlier_totals.update(running_totals(self.sim.games[0]))
         self._begin()
 
     def advance(self, loops: int) -> None:
@@ -107,7 +109,7 @@ class Match:
     def _begin(self) -> None:
         self.sim.begin(_ONLY, np.array([self._seed]))
         self._seed = seeds.advance(self._seed, 1)
-        self.replay = Replay(self.setup.spec.name)
+        self.replay = Replay(self.setup.spec.name, self.setup.spec.variation)
         self.news = api.ResponseObservation()  # Actions, errors and chat since the last one.
         self.shown_tags: list[int] = []  # In the last observation.
         self._began = None
@@ -124,8 +126,8 @@ class Match:
 class Playback(Match):
     """Shows the last recorded frame at or before the present loop. No rules run."""
 
-    def __init__(self, replay: Replay, options: Any) -> None:
-        super().__init__(Setup(MAPS[replay.map], 0, Physics()), options)
+    def __init__(self, replay: Replay, options: Any, version: GameVersion) -> None:
+        super().__init__(Setup(replay.spec, 0, Physics(), version), options)
         self._frames, self._shown, self._loop = replay.frames, 0, 0
         self.advance(0)
 

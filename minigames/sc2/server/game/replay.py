@@ -3,6 +3,7 @@
 The real game cannot read it. It holds frames rather than orders, so it outlives the rules.
 """
 
+import contextlib
 import dataclasses
 import gzip
 import io
@@ -12,13 +13,15 @@ from typing import Any
 
 import numpy as np
 
+from minigames.errors import UserError
 from minigames.records import SCENE, plain
 from minigames.sc2.server.game.errors import Unsupported
 from minigames.sim.backend import Simulator
-from minigames.spec.maps import MAPS
+from minigames.spec.maps import MAPS, Map
+from minigames.spec.variations import vary
 from minigames.units import STATS
 
-FORMAT, VERSION = "sc2-a2c server replay", 1
+FORMAT, VERSION = "sc2-a2c server replay", 2  # Version 1 had no variation.
 _MAX_BYTES = 2**28
 _NUMBERS = ("loop", "score", "minerals", "gas", "supply_used", "supply_cap")
 _GRIDS = ("visible", "explored")
@@ -27,7 +30,12 @@ _GRIDS = ("visible", "explored")
 @dataclasses.dataclass
 class Replay:
     map: str
+    variation: dict[str, Any]
     frames: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+
+    @property
+    def spec(self) -> Map:
+        return vary(MAPS[self.map], self.variation)
 
     def add(self, sim: Simulator) -> None:
         game = sim.games[0]
@@ -45,25 +53,23 @@ class Replay:
             "format": FORMAT,
             "format_version": VERSION,
             "map": self.map,
+            "variation": self.variation,
             "frames": self.frames,
         }
         return gzip.compress(json.dumps(content, default=np.ndarray.tolist).encode(), 3)
 
 
 def read_replay(data: bytes) -> Replay:
-    try:
+    damage = (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, OverflowError)
+    with contextlib.suppress(UserError, *damage):
         content = json.loads(gzip.GzipFile(fileobj=io.BytesIO(data)).read(_MAX_BYTES))
-        if (
-            content["format"] == FORMAT
-            and content["format_version"] <= VERSION
-            and content["frames"]
-        ):
-            trial = Simulator(MAPS[content["map"]], 1)
-            for frame in content["frames"]:
+        if content["format"] == FORMAT and content["format_version"] <= VERSION:
+            replay = Replay(content["map"], dict(content.get("variation", {})), content["frames"])
+            trial = Simulator(replay.spec, 1)
+            for frame in replay.frames:
                 restage(trial, frame)
-            return Replay(content["map"], content["frames"])
-    except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, OverflowError):
-        pass
+            if replay.frames:
+                return replay
     raise Unsupported("this replay: it plays only whole replays that it saved itself")
 
 

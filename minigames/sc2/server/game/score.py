@@ -10,7 +10,6 @@ from s2clientprotocol import score_pb2
 
 from minigames import units as u
 from minigames.sim.ledger import collection_rates
-from minigames.spec.physics import Physics
 
 _CATEGORY = {
     u.MARINE: "army",
@@ -24,14 +23,14 @@ _CATEGORY = {
 _ZERG_COSTS = {u.ZERGLING: (25, 0), u.BANELING: (50, 25), u.ROACH: (75, 25)}
 
 
-def cost(kind: int, physics: Physics) -> tuple[int, int]:
+def cost(kind: int, game: Any) -> tuple[int, int]:
     """In minerals and gas."""
     if kind == u.COMMAND_CENTER:
-        return int(physics.command_center_cost), 0
+        return int(game["physics"]["command_center_cost"]), 0
     return _ZERG_COSTS.get(kind, (u.UNIT_TYPES[kind].cost, 0))
 
 
-def running_totals(game: Any, physics: Physics) -> dict[str, float]:
+def running_totals(game: Any) -> dict[str, float]:
     """This episode's share of the details that a restart does not clear, in the real game too."""
     living, killed = game["living"].tolist(), game["killed"].tolist()
     completed, friendly_kills = game["completed"].tolist(), game["friendly_kills"].tolist()
@@ -47,7 +46,7 @@ def running_totals(game: Any, physics: Physics) -> dict[str, float]:
         walks = u.UNIT_TYPES[kind].speed > 0
         made = living[kind] + killed[kind] if walks else completed[kind]
         if made or killed[kind]:
-            minerals, _ = cost(kind, physics)
+            minerals, _ = cost(kind, game)
             totals["total_value_units" if walks else "total_value_structures"] += made * minerals
             totals[f"total_used_minerals.{category}"] += made * minerals
             totals[f"lost_minerals.{category}"] += killed[kind] * minerals
@@ -60,19 +59,19 @@ def running_totals(game: Any, physics: Physics) -> dict[str, float]:
     return totals
 
 
-def _present_state(game: Any, physics: Physics) -> dict[str, float]:
+def _present_state(game: Any) -> dict[str, float]:
     """The details that begin again with each episode. Whatever has been started counts as used."""
     existing = (game["living"] + game["training"]).tolist()
     details: dict[str, Any] = Counter()
     details["food_used.army"], details["food_used.economy"] = existing[u.MARINE], existing[u.SCV]
     for kind, category in _CATEGORY.items():
         if existing[kind]:
-            details[f"used_minerals.{category}"] += existing[kind] * cost(kind, physics)[0]
+            details[f"used_minerals.{category}"] += existing[kind] * cost(kind, game)[0]
     return details
 
 
 def write_score(match: Any, score: Any) -> None:
-    game, physics = match.sim.games[0], match.setup.physics
+    game = match.sim.games[0]
     score.score_type, score.score = score_pb2.Score.Curriculum, game["score"]
     message = score.score_details
     if game["has_economy"]:
@@ -81,7 +80,7 @@ def write_score(match: Any, score: Any) -> None:
         rates = collection_rates(match.game)
         message.collection_rate_minerals, message.collection_rate_vespene = rates
     details = match.earlier_totals.copy()
-    details.update(running_totals(game, physics) | _present_state(game, physics))
+    details.update(running_totals(game) | _present_state(game))
     for path, value in details.items():
         if value:
             group, _, name = path.rpartition(".")

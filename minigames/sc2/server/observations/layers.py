@@ -12,13 +12,22 @@ _WIDE_LAYERS = ("unit_type", "unit_hit_points")
 _ONLY = np.ones(1, bool)
 
 
-def write_image(image: Any, pixels: np.ndarray, bits: int) -> None:
+def _write_image(image: Any, pixels: np.ndarray, bits: int) -> None:
     image.bits_per_pixel = bits
     image.size.y, image.size.x = pixels.shape
     if bits == 1:
         image.data = np.packbits(pixels).tobytes()
     else:
         image.data = pixels.astype(np.uint8 if bits == 8 else np.int32).tobytes()
+
+
+def write_grid(match: Match, image: Any, cells: np.ndarray) -> None:
+    """Writes raw data's grid [y, x] of the map's cells, which are booleans or bytes."""
+    cells, is_mask = match.coordinates.crop(cells), cells.dtype == bool
+    if match.setup.version.old_grids:
+        _write_image(image, cells[::-1] * (255 if is_mask else 1), 8)
+    else:
+        _write_image(image, cells, 1 if is_mask else 8)
 
 
 class FeatureLayers:
@@ -38,7 +47,7 @@ class FeatureLayers:
         for group, drawn, names in self._groups(self._blank):
             for field in group.DESCRIPTOR.fields:
                 bits = 32 if field.name in _WIDE_LAYERS else 8 if field.name in names else 1
-                write_image(getattr(group, field.name), drawn[0] > 0, bits)
+                _write_image(getattr(group, field.name), drawn[0] > 0, bits)
 
     def write(self, data: Any) -> None:
         match, coordinates = self._match, self._match.coordinates

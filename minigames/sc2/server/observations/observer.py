@@ -13,7 +13,7 @@ from minigames.sc2.server.game.coordinates import TAG_BASE, cells_of
 from minigames.sc2.server.game.errors import RESULT_OF
 from minigames.sc2.server.game.match import Match
 from minigames.sc2.server.game.score import write_score
-from minigames.sc2.server.observations.layers import FeatureLayers, write_image
+from minigames.sc2.server.observations.layers import FeatureLayers, write_grid
 from minigames.sc2.server.observations.units import write_panels, write_raw_units
 from minigames.sim.frames import write_frames
 from minigames.spec import functions as fn
@@ -22,12 +22,12 @@ _ONLY = np.ones(1, bool)
 
 
 @functools.cache
-def _abilities(available: int) -> Any:
+def _abilities(available: int, unknown: tuple[int, ...]) -> Any:
     part = api.Observation()
     for function, ability in ABILITIES.items():
         if available & fn.BIT[function]:
             aimed = function in fn.SCREEN_COMMANDS
-            part.abilities.add(ability_id=ability.ids[0], requires_point=aimed)
+            part.abilities.add(ability_id=ability.ids_without(unknown)[0], requires_point=aimed)
     return part
 
 
@@ -76,7 +76,8 @@ class Observer:
         match, sim, frames = self._match, self._match.sim, self._match.sim.frames
         write_frames(sim.games, sim.units, _ONLY, frames.status, frames.player, frames.units)
         player, common = frames.player[0], observation.player_common
-        observation.MergeFrom(_abilities(int(frames.status["available"][0])))
+        available = int(frames.status["available"][0])
+        observation.MergeFrom(_abilities(available, match.setup.version.unknown_abilities))
         observation.game_loop = player["loop"]
         common.player_id, common.minerals, common.vespene = 1, player["minerals"], player["gas"]
         common.food_used, common.food_cap = player["supply_used"], player["supply_cap"]
@@ -98,8 +99,6 @@ class Observer:
         existing = set(match.units["tag"].tolist())
         raw.event.dead_units.extend(t + TAG_BASE for t in match.shown_tags if t not in existing)
         match.shown_tags = write_raw_units(match, raw)
-        sight = coordinates.crop(
-            np.maximum(2 * cells_of(game["visible"]), cells_of(game["explored"]))
-        )
-        write_image(raw.map_state.visibility, sight, 8)
-        write_image(raw.map_state.creep, np.zeros_like(sight), 1)
+        sight = np.maximum(2 * cells_of(game["visible"]), cells_of(game["explored"]))
+        write_grid(match, raw.map_state.visibility, sight)
+        write_grid(match, raw.map_state.creep, np.zeros(sight.shape, bool))

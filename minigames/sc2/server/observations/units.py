@@ -41,6 +41,10 @@ class _Report(NamedTuple):
 
 
 _REPORT = record(**_Report.__annotations__)
+# A printed marine of a real minigame (issue 142 of google-deepmind/pysc2) has this height and these
+# fields. They are sent even when they are zero, and some clients refuse a unit that lacks one.
+_HEIGHT = 7.99609375
+_UNUSED = ("shield", "shield_max", "energy", "energy_max", "is_blip", "is_flying", "is_burrowed")
 _TEMPLATES = [
     raw_pb2.Unit(
         display_type=raw_pb2.Visible,
@@ -50,9 +54,8 @@ _TEMPLATES = [
         radius=kind.radius,
         cloak=raw_pb2.NotCloaked,
         health_max=kind.health,
-        cargo_space_max=reports.COMMAND_CENTER_CARGO
-        if kind is UNIT_TYPES[COMMAND_CENTER]
-        else None,
+        pos={"z": _HEIGHT},
+        **dict.fromkeys(_UNUSED, 0),
     )
     for kind in UNIT_TYPES
 ]
@@ -103,8 +106,15 @@ def _write_orders(match: Match, unit: Any, functions: np.ndarray, message: Any) 
 def _write_own(match: Match, report: _Report, orders: np.ndarray, message: Any) -> None:
     """What the game tells only of the player's own units."""
     message.weapon_cooldown, message.assigned_harvesters = report.cooldown, report.harvesters
-    if report.ideal_harvesters:
-        message.ideal_harvesters = report.ideal_harvesters
+    message.ideal_harvesters = report.ideal_harvesters
+    if report.kind == COMMAND_CENTER:
+        message.cargo_space_taken, message.cargo_space_max = 0, reports.COMMAND_CENTER_CARGO
+        verb, target, x, y = match.units[report.slot]["orders"][0].item()
+        if verb != state.IDLE:
+            rally = message.rally_targets.add(point={"z": _HEIGHT})
+            match.coordinates.write_point(rally.point, x, y)
+            if verb == state.GATHER:
+                rally.tag = target + TAG_BASE
     if report.buff:
         message.buff_ids.append(report.buff)
     if report.victim:

@@ -12,7 +12,7 @@ from minigames.sc2.server.abilities import ABILITIES, LACKING, MAKING, Ability
 from minigames.sc2.server.game.coordinates import cells_of
 from minigames.sc2.server.game.match import Match
 from minigames.sc2.server.game.score import cost
-from minigames.sc2.server.observations.layers import write_image
+from minigames.sc2.server.observations.layers import write_grid
 from minigames.sim.stats import period_of, speed_of, supply_of
 from minigames.spec import functions as fn
 from minigames.spec.geometry import MAP_SIZE
@@ -39,16 +39,16 @@ def map_path(name: str) -> str:
     return f"mini_games/{name}.SC2Map"
 
 
-def _add_ability(reply: Any, ability: Ability, **fields: Any) -> None:
-    general = ability.ids[0]
-    for id_ in ability.ids:
+def _add_ability(match: Match, reply: Any, ability: Ability, **fields: Any) -> None:
+    ids = ability.ids_without(match.setup.version.unknown_abilities)
+    for id_ in ids:
         reply.abilities.add(
             ability_id=id_,
             link_name=ability.name.replace(" ", ""),
             button_name=ability.name.split()[-1],
             friendly_name=ability.name,
             hotkey=ability.hotkey,
-            remaps_to_ability_id=general if id_ != general else None,
+            remaps_to_ability_id=ids[0] if id_ != ids[0] else None,
             target=data_pb2.AbilityData.Target.Value(ability.target),
             **fields,
         )
@@ -56,7 +56,7 @@ def _add_ability(reply: Any, ability: Ability, **fields: Any) -> None:
 
 def _add_unit_type(match: Match, reply: Any, kind: int) -> None:
     unit, game = u.UNIT_TYPES[kind], match.game
-    minerals, gas = cost(kind, match.setup.physics)
+    minerals, gas = cost(kind, match.game)
     entry = reply.units.add(
         unit_id=unit.type_id,
         name=unit.name,
@@ -93,6 +93,7 @@ def write_data(match: Match, reply: Any) -> None:
     for function, ability in ABILITIES.items():
         width = u.UNIT_TYPES[fn.PRODUCT[function]].width
         _add_ability(
+            match,
             reply,
             ability,
             available=True,
@@ -101,7 +102,7 @@ def write_data(match: Match, reply: Any) -> None:
             footprint_radius=width / 2,
         )
     for ability in LACKING:
-        _add_ability(reply, ability, available=False)
+        _add_ability(match, reply, ability, available=False)
     for kind in range(1, len(u.UNIT_TYPES)):
         _add_unit_type(match, reply, kind)
 
@@ -132,9 +133,9 @@ def write_game_info(match: Match, reply: Any) -> None:
     area = start.playable_area
     coordinates.write_point(area.p0, left, bottom)
     coordinates.write_point(area.p1, right, top)
-    ground = np.zeros((MAP_SIZE, MAP_SIZE), bool)
-    write_image(start.terrain_height, coordinates.crop(ground), 8)
+    version, ground = match.setup.version, np.zeros((MAP_SIZE, MAP_SIZE), bool)
+    write_grid(match, start.terrain_height, np.full(ground.shape, version.ground_level))
     ground[8:44, 10:54] = True  # The maps' static bounds.
-    write_image(start.placement_grid, coordinates.crop(ground), 1)
+    write_grid(match, start.placement_grid, ground)
     ground &= cells_of(match.sim.games["blocked"][0]) == 0
-    write_image(start.pathing_grid, coordinates.crop(ground), 1)
+    write_grid(match, start.pathing_grid, ~ground if version.old_grids else ground)

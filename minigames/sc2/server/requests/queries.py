@@ -33,7 +33,7 @@ def _placement(match: Match, query: Any, ignore_cost: bool) -> int:
     x, y = match.coordinates.to_world(query.target_pos)
     if not UNIT_TYPES[kind].width:
         return results.NotSupported
-    if not ignore_cost and match.game.minerals < cost(kind, match.setup.physics)[0]:
+    if not ignore_cost and match.game.minerals < cost(kind, match.game)[0]:
         return results.NotEnoughMinerals
     if not _is_playable(match, (x, y)):
         return results.CantBuildLocationInvalid
