@@ -1,6 +1,6 @@
 """FindAndDefeatZerglings: the marines go together from lead to lead, and walk while they reload.
 
-Lengths are minimap pixels, each two world units across.
+Lengths are minimap pixels, each two world units across, unless they are said to be on the screen.
 """
 
 import numpy as np
@@ -11,32 +11,34 @@ from minigames.records import SIZE, Record
 from minigames.spec import functions as fn
 from minigames.spec.action_tables import ANYONE, ARMY, SEARCH_ACTIONS, index_of
 from minigames.spec.geometry import MAP_SIZE, length, pixel_of, target_at
-from minigames.units import MARINE, OWN
+from minigames.units import MARINE, OWN, STATS
 from scripted.fighting import distance_between_sides, share_reloading
 from scripted.player import GameObservation
 
 TACTIC = dict(
     # A lead's cost is its distance, changed by these.
-    unsearched_cost=2.1,
-    edge_bonus=1.06,
-    outlier_bonus=0.526,  # For each pixel from the other leads, so that little is left behind.
-    turning_cost=0.335,  # For each pixel from the last order,
-    whole_turn=4.71,  # up to so many.
-    clockwise_bonus=0.272,  # So that the search goes round the map.
-    inward=0.221,  # The order falls this share of the lead's distance nearer the map's centre.
-    # The marines walk on when this share of them cannot fire for so many loops,
-    reloading_share=0.849,
-    reloading_loops=3.88,
-    least_health=29,  # all have more health than this,
-    clearance=4.97,  # and no zergling is within so many pixels of the screen.
+    unsearched_cost=1.45,
+    edge_bonus=1.9,
+    outlier_bonus=0.57,  # For each pixel from the other leads, so that little is left behind.
+    turning_cost=0.27,  # For each pixel from the last order,
+    whole_turn=3.2,  # up to so many.
+    clockwise_bonus=0.25,  # So that the search goes round the map.
+    inward=0.325,  # The order falls this share of the lead's distance nearer the map's centre.
+    # The marines walk between two volleys if all of them are reloading,
+    stride=1.1,  # and so many screen pixels further on, each zergling is still
+    clearance=2.75,  # this far away on the screen,
+    clearance_per_volley=4.8,  # and this much more if one volley will not kill it,
+    clearance_per_wound=0.1,  # and this much more for each point that the weakest marine is under
+    safe_health=25,  # this.
+    camera_lead=2.2,  # The camera is kept this far ahead of the marines,
+    camera_slack=2.25,  # to within this.
 )
 
 _ATTACK = index_of(SEARCH_ACTIONS, ARMY, fn.ATTACK_MINIMAP)
 _MOVE = index_of(SEARCH_ACTIONS, ARMY, fn.MOVE_MINIMAP)
 _MOVE_CAMERA = index_of(SEARCH_ACTIONS, ANYONE, fn.MOVE_CAMERA)
 _CENTRE_X, _CENTRE_Y = (LEFT + RIGHT - 1) / 2, (TOP + BOTTOM - 1) / 2
-_CAMERA_SLACK = 4.2  # The screen reaches 6 pixels from the camera.
-_CAMERA_LEAD = 3.0
+_QUIET = 9.0  # With no zergling within so many screen pixels, a step can be spared for the camera.
 
 
 @helper
@@ -79,18 +81,27 @@ def _best_lead(observation: GameObservation, tactic: Record, x: float, y: float)
 
 
 @helper
-def _may_walk(units: np.ndarray, tactic: Record) -> bool:
-    """Walking between shots saves time, but brings the next zergling on sooner."""
-    healthy = True
-    for unit in units:
-        healthy &= unit.kind != MARINE or unit.health > tactic.least_health
-    reloading = share_reloading(units, tactic.reloading_loops) > tactic.reloading_share
-    return healthy and reloading and distance_between_sides(units) > tactic.clearance
+def _may_walk(observation: GameObservation, tactic: Record, dx: float, dy: float) -> bool:
+    """Along the unit vector (dx, dy). That saves time, but lets a zergling come nearer."""
+    units, volley = observation.units, observation.player.army * STATS[MARINE].damage
+    room, weakest, fighting = np.inf, np.inf, False
+    for marine in units:
+        if marine.kind != MARINE:
+            continue
+        weakest = min(weakest, marine.health)
+        x, y = marine.x + tactic.stride * dx, marine.y + tactic.stride * dy
+        for foe in units:
+            if foe.kind != MARINE:
+                needed = tactic.clearance + tactic.clearance_per_volley * (foe.health > volley)
+                room = min(room, length(foe.x - x, foe.y - y) - needed)
+                fighting |= foe.health < STATS[foe.kind].health
+    has_room = room > tactic.clearance_per_wound * max(tactic.safe_health - weakest, 0)
+    return fighting and has_room and share_reloading(units, 1) == 1
 
 
 @helper
 def act(observation: GameObservation, tactic: Record) -> tuple[int, int, int]:
-    player, last = observation.player, observation.last_order
+    units, player, last = observation.units, observation.player, observation.last_order
     x, y = _middle(observation.minimap[RELATIVE], OWN, OWN)
     lead_x, lead_y = pixel_of(_best_lead(observation, tactic, x, y))
     distance = length(lead_x - x, lead_y - y)
@@ -98,13 +109,15 @@ def act(observation: GameObservation, tactic: Record) -> tuple[int, int, int]:
     target = target_at(
         lead_x + 0.5 + share * (_CENTRE_X - lead_x), lead_y + 0.5 + share * (_CENTRE_Y - lead_y)
     )
-    if _may_walk(observation.units, tactic):
+    dx, dy = (lead_x - x) / max(distance, 1), (lead_y - y) / max(distance, 1)
+    if _may_walk(observation, tactic, dx, dy):
         return _MOVE, 0, target
-    # Only marines on the screen show their cooldowns, so the camera keeps a little ahead of them.
-    off_x = x + 0.5 - player.camera_x * SIZE / MAP_SIZE
-    off_y = y + 0.5 - player.camera_y * SIZE / MAP_SIZE
-    if max(abs(off_x), abs(off_y)) > _CAMERA_SLACK and last.base == _ATTACK and last.age == 0:
-        ahead = min(_CAMERA_LEAD / max(distance, 1), 1)
-        view = target_at(x + 0.5 + ahead * (lead_x - x), y + 0.5 + ahead * (lead_y - y))
-        return _MOVE_CAMERA, 0, view
+    # Only units on the screen show their cooldowns and health, so the camera has to follow.
+    view_x, view_y = x + 0.5 + tactic.camera_lead * dx, y + 0.5 + tactic.camera_lead * dy
+    camera_x, camera_y = player.camera_x * SIZE / MAP_SIZE, player.camera_y * SIZE / MAP_SIZE
+    lags = max(abs(view_x - camera_x), abs(view_y - camera_y)) > tactic.camera_slack
+    is_quiet = distance_between_sides(units) > _QUIET and share_reloading(units, 3) == 0
+    if lags and is_quiet and last.base == _ATTACK and last.age == 0:
+        return _MOVE_CAMERA, 0, target_at(view_x, view_y)
+    # A new order also ends the pause that follows a kill, so it is given again at every step.
     return _ATTACK, 0, target
