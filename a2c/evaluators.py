@@ -37,8 +37,10 @@ log = logging.getLogger("sc2-a2c")
 
 def _recognise(agent: Any) -> Any:
     """A run becomes its path, and a built-in agent its name in lower case."""
-    if isinstance(agent, Result | os.PathLike):
-        return Path(getattr(agent, "run_dir", agent)).expanduser()
+    if isinstance(agent, Result):
+        return agent.run_dir
+    if isinstance(agent, os.PathLike):
+        return Path(agent).expanduser()
     if not isinstance(agent, str):
         return agent
     if agent.lower() in BUILT_IN:
@@ -62,7 +64,7 @@ def _expand(agents: Sequence[Any], run_dirs: list[Path]) -> list[Any]:
     most_dirs = 0 if any(map(_is_trained, recognised)) else 1
     if "trained" not in recognised and len(run_dirs) > most_dirs:
         raise UserError("Add trained to --agent, or the runs in --run_dir do not play.")
-    expanded = []
+    expanded: list[Any] = []
     for agent in recognised:
         expanded += run_dirs if agent == "trained" and run_dirs else [agent]
     if not 1 <= len(expanded) <= MAX_TRACKS:

@@ -1,11 +1,16 @@
-"""Reads the manual's Markdown: its code blocks, links, headings and tables."""
+"""Reads the manual's code blocks, links, headings and tables, and runs its programs."""
 
+import contextlib
 import functools
+import io
 import re
+import runpy
 
+import pytest
 from markdown_it import MarkdownIt
 
-from tests.helpers import ROOT
+from common.config import defaults, settings
+from tests.helpers import ROOT, TINY
 
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
 
@@ -51,3 +56,20 @@ def tables(page, heading):
             found[-1][-1].append(_plain(tokens[place + 1]))
     assert found, f"{page} has no table under {heading}"
     return found
+
+
+def shrink_training(patch):
+    """Until `patch` is undone, a run is by default a moment long, and has a small network."""
+    budget = {name: value for name, value in TINY.items() if name not in ("map", "step_mul")}
+    usual = settings.defaults_for
+    patch.setattr(settings, "defaults_for", lambda given: usual(given) | budget)
+    patch.setitem(defaults.POLICIES, "attention", "tests.networks:Small")
+
+
+def run_here(path):
+    """Runs a program in this process, which has loaded TensorFlow and the games already."""
+    with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(io.StringIO()) as output:
+        if "a2c.train(" in path.read_text("utf-8"):
+            shrink_training(patch)
+        runpy.run_path(str(path), run_name="__main__")
+    return output.getvalue()

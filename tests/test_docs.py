@@ -9,6 +9,7 @@ text, math  It is not code.
 Any other language or command fails, so nothing is passed over unless this file says why.
 """
 
+import functools
 import importlib
 import importlib.util
 import json
@@ -24,21 +25,16 @@ from pathlib import Path
 import pytest
 
 import enjoy
+from a2c.players import Trained, make_player
 from common.cli.flags import parse_flags
 from common.config.settings import OPTIONS
 from minigames.spec.variations import find_maps
 from tests.helpers import FIXTURES, ROOT, SHRINK_DEFAULTS, run_program
-from tests.pages import PAGES, anchors, blocks, links
+from tests.pages import PAGES, anchors, blocks, links, run_here
 
 SHELL = ("sh", "bash", "")
 PARSERS = {"toml": tomllib.loads, "json": json.loads}
 NOT_CODE = ("text", "math")
-
-# Code that runs first, on a page whose Python contains the key.
-PRELUDES = {
-    "Settings(": SHRINK_DEFAULTS,
-    'load("DIR")': "import enjoy; enjoy.command(['--export', 'DIR'])",
-}
 
 
 def parse(program, arguments):
@@ -79,9 +75,17 @@ def run_as_written(match):
     shell(match.string)
 
 
+@functools.cache
+def flags_of(module):
+    return set(re.findall(r"--[\w-]+", shell(f"python -m {module} --help")))
+
+
 def find_flags_in_help(match):
-    offered = re.findall(r"--[\w-]+", shell(f"python -m {match['module']} --help"))
-    assert set(re.findall(r"--[\w-]+", match["flags"])) <= set(offered)
+    assert set(re.findall(r"--[\w-]+", match["flags"])) <= flags_of(match["module"])
+
+
+def find_flags_of_command(match):
+    assert set(re.findall(r"--[\w-]+", match["flags"])) <= flags_of(f"a2c.{match['name']}")
 
 
 def find_program(match):
@@ -92,16 +96,17 @@ _SETTING = r"(\w+=\S+ )*"  # Environment variables.
 COMMANDS = {
     rf"{_SETTING}(python train\.py|python start\.py train|sc2-train)(?P<flags>.*)": parse_train,
     rf"{_SETTING}(python enjoy\.py|python start\.py enjoy|sc2-enjoy)(?P<flags>.*)": play,
+    r"(python start\.py |sc2-)(?P<name>rank|compare)(?P<flags>.*)": find_flags_of_command,
     r"python (-m a2c\.cluster|start\.py node)(?P<flags>.*)": parse_node,
     r"python -m minigames\.sc2\.server --install ~/.*": run_as_written,
     r"SC2PATH=~/\S+ python -m pysc2_evolved\.bin\.agent .*": run_as_written,
     rf"{_SETTING}python -m (?P<module>(a2c|minigames)\.\S+)(?P<flags>.*)": find_flags_in_help,
     rf"{_SETTING}python (-m )?(?P<module>benchmarks[./]\S+).*": find_program,  # Minutes each.
     r"(?P<module>tensorboard) --logdir \S+": find_program,  # It serves until it is stopped.
-    r"python examples/\w+\.py|jupyter .*": "test_examples.py runs it",
+    r"python examples/\w+\.py|jupyter .*|python start\.py learn": "test_examples.py runs it",
     r"python start\.py test.*|\.ci/run": "it runs this suite",
-    r"(python\S* -m venv|pip install) .*": "it downloads packages",
-    rf"{_SETTING}old/bin/python .*": "it needs Python 3.10 and the original pysc2",
+    r"(python\S* -m venv|[%!]?pip install|!unzip) .*": "it downloads packages",
+    rf"{_SETTING}old(er)?/bin/python .*": "it needs an old Python and the original pysc2",
 }
 
 
@@ -141,15 +146,22 @@ def scratch(monkeypatch):
 def test_python_blocks_run(page, scratch, request):
     code = python_on(page)
     assert not re.search(r"(?<![\d.])(?!127\.)\d+(\.\d+){3}", code), "it would contact that address"
-    if re.search(r"sc2_env|backend=\"sc2\"", code):
-        request.getfixturevalue("game")
     Path("page.py").write_text(code, encoding="utf-8")
-    run_program("page.py", *(prelude for marker, prelude in PRELUDES.items() if marker in code))
+    if 'load("DIR")' in code:
+        enjoy.command(["--export", "DIR"])
+    if re.search(r"sc2_env|backend=\"sc2\"", code):  # pysc2 keeps global flags.
+        request.getfixturevalue("game")
+        run_program("page.py", SHRINK_DEFAULTS)
+    else:
+        run_here(Path("page.py"))
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(commands_on(page))])
 def test_commands_work_in_order(page, scratch, monkeypatch):
-    monkeypatch.setattr("signal.signal", lambda *_: None)
+    def make_quick_player(agent, *arguments):  # tests/viewer plays real networks.
+        return make_player("random" if isinstance(agent, Trained) else agent, *arguments)
+
+    monkeypatch.setattr("a2c.evaluators.make_player", make_quick_player)
     monkeypatch.setattr("viewer.video._LOOPS_PER_FRAME", 500)  # Windows become short videos.
     for command in commands_on(page):
         print(command)  # pytest shows which one failed.

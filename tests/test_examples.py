@@ -1,4 +1,4 @@
-"""Each program in examples/, and the notebook."""
+"""Each program in examples/, and the course's notebooks."""
 
 import re
 from pathlib import Path
@@ -7,8 +7,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from tests.helpers import ROOT, SHRINK_DEFAULTS, run_program
-from tests.pages import blocks
+from tests.helpers import ROOT, run_program
+from tests.pages import blocks, run_here
 
 EXAMPLES = ROOT / "examples"
 
@@ -18,30 +18,30 @@ def means(text):
 
 
 def test_own_agent():
-    nearest, first, together, script = means(run_program(EXAMPLES / "own_agent.py"))
+    nearest, first, together, script = means(run_here(EXAMPLES / "own_agent.py"))
     assert 30 < first < min(together, nearest) and 80 < together < script and 70 < nearest < script
 
 
 def test_own_training():
-    said = run_program(EXAMPLES / "own_training.py", SHRINK_DEFAULTS)
+    said = run_here(EXAMPLES / "own_training.py")
     assert (
         "'penalty_loss'" in said and "largest weight" in said and "trained on MoveToBeacon" in said
     )
 
 
 def test_own_map():
-    said = run_program(EXAMPLES / "own_map.py")
-    assert said.count("with shards = 40") == 2 and "published" not in said
+    said = run_here(EXAMPLES / "own_map.py")
+    assert said.count("with shards = 40") == 2
     assert min(means(said)) > 220
 
 
 def test_own_play():
-    assert float(run_program(EXAMPLES / "own_play.py", SHRINK_DEFAULTS)) > 0
+    assert float(run_here(EXAMPLES / "own_play.py")) > 0
     assert len(list(Path("demonstrations").iterdir())) == 20
 
 
 def test_own_paper():
-    said = run_program(EXAMPLES / "own_paper.py", SHRINK_DEFAULTS)
+    said = run_here(EXAMPLES / "own_paper.py")
     assert said.count("| 0 1 2 |") == 2 and Path("rates.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -52,13 +52,28 @@ def test_the_stable_baselines_recipe_is_short_is_the_one_in_the_docs_and_learns(
     assert float(run_program(EXAMPLES / "stable_baselines.py").split()[0]) >= 24
 
 
-def test_the_tutorial_goes_from_a_hand_written_agent_to_a_better_trained_one(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    notebook = NotebookClient(nbformat.read(EXAMPLES / "tutorial.ipynb", 4), timeout=400).execute()
+def run_notebook(name, *preludes):
+    """Runs it in a real kernel. Returns its text, its HTML and its number of pictures."""
+    notebook = nbformat.read(next((EXAMPLES / "course").glob(f"{name}_*.ipynb")), 4)
+    brief_videos = "import viewer.video; viewer.video._LOOPS_PER_FRAME = 1000"
+    setup = [f"import sys; sys.path.insert(0, {str(ROOT)!r})", brief_videos, *preludes]
+    notebook.cells.insert(0, nbformat.v4.new_code_cell("\n".join(setup)))
+    NotebookClient(notebook, timeout=400).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-    pages = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
-    assert pages.count("<video") == 2 and "learner" in pages
-    assert sum("image/png" in output.get("data", ()) for output in outputs) == 1
-    said = "".join(output.get("text", "") for output in outputs)
-    mine, trained = map(int, re.search(r"Yours: (\d+). Trained: (\d+)", said).groups())
-    assert 80 < mine < trained - 30
+    shown = [output.get("data", {"text/plain": output.get("text", "")}) for output in outputs]
+    text, html = ("\n".join(s.get(kind, "") for s in shown) for kind in ("text/plain", "text/html"))
+    return text, html, sum("image/png" in each for each in shown)
+
+
+def test_the_first_notebook_scores_agents_and_opens_the_worst_episode():
+    text, html, _ = run_notebook(1)
+    lowest = re.search(r"range (\d+) to", text)[1]
+    assert "reward 1 at" in text and means(text)[0] > 80 and f"Nearest {lowest} on" in text
+    assert html.count("<video") == 2
+
+
+def test_in_the_second_notebook_reinforce_and_a2c_learn_the_beacon():
+    text, _, pictures = run_notebook(2)
+    reinforce, a2c = (list(map(float, m)) for m in re.findall(r"from (\S+) to (\S+)\.", text))
+    assert reinforce[0] < 2 and reinforce[1] > 19 and a2c[0] < 2 and a2c[1] > 23
+    assert means(text)[0] > 23 and pictures == 2

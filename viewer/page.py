@@ -25,7 +25,7 @@ $mark
   <nav>
     <button id="play" title="Space">Play</button>
     <button id="back" title="Left arrow">Back</button>
-    <button id="on" title="Right arrow">On</button>
+    <button id="on" title="Right arrow">Forward</button>
     <input id="seek" type="range" max="1" step="any" value="0" aria-label="Time">
     <select id="speed" aria-label="Speed">
       <option value="0.25">Slow<option value="1" selected>Normal<option value="3">Fast

@@ -34,7 +34,7 @@ _LOOPS_PER_FRAME = 1.5
 _PALETTE = "split[a][b];[a]palettegen=64:stats_mode=diff[p];[b][p]paletteuse=dither=none"
 _ENCODINGS = {  # ffmpeg's options, by the file's suffix.
     ".mp4": "-c:v libx264 -pix_fmt yuv420p -preset veryfast -crf 22",
-    ".webm": "-c:v libvpx -pix_fmt yuv420p -deadline realtime -cpu-used 8 -crf 12 -b:v 600k",
+    ".webm": "-c:v libvpx -pix_fmt yuv420p -deadline realtime -cpu-used -8 -threads 1 -b:v 600k",
     ".gif": f"-c:v gif -pix_fmt pal8 -filter_complex {_PALETTE}",
 }
 
