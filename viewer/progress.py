@@ -94,13 +94,14 @@ class ProgressDisplay:
                 ProgressBar(top, max(value or 0, 0), 36, False, "grey19", colour, colour),
                 text,
             )
-        body = Table.grid()
+        settings, body = progress.settings, Table.grid()
+        title = title_with_changes(settings.map, settings.variation, settings.physics)
+        if title != settings.map:  # The border has no room for the changes.
+            body.add_row(Text(title.removeprefix(f"{settings.map} ")))
         body.add_row(ProgressBar(1, progress.fraction, 68))
         body.add_row(self._pace(progress) + "\n")
         body.add_row(table)
-        settings = progress.settings
-        title = title_with_changes(settings.map, settings.variation, settings.physics)
-        title += f" ({progress.label}, step_mul {settings.step_mul})"
+        title = f"{settings.map} ({progress.label}, step_mul {settings.step_mul})"
         key = "Interrupting" if self._console.is_jupyter else "Ctrl-C"
         return Panel(body, title=Text(title), subtitle=f"{key} saves and stops", expand=False)
 

@@ -31,6 +31,7 @@ from viewer.board import Board, Overlays
 from viewer.curve import curve_figure
 from viewer.moment import marine_numbers, moment_at
 from viewer.outputs import Outputs
+from viewer.progress import ProgressDisplay
 from viewer.renderer import Renderer
 from viewer.video import write_video
 
@@ -221,6 +222,19 @@ def test_a_curve_names_changed_physics_and_has_published_scores_only_for_the_rea
     assert "GrandMaster (177)" in axes_of(row, label="real game").get_legend_handles_labels()[1]
     simulated = axes_of(row, physics={"marine_speed": 8})
     assert len(simulated.lines) == 1 and "marine_speed = 8" in simulated.get_title()
+
+
+def test_the_panel_leaves_the_cursor_on_a_blank_line_where_ctrl_c_cannot_wrap(monkeypatch, capsys):
+    for name, value in dict(FORCE_COLOR="1", TERM="xterm", COLUMNS="80").items():
+        monkeypatch.setenv(name, value)
+    settings, display = Settings(physics={"marine_speed": 8}), ProgressDisplay()
+    counts = dict.fromkeys(("steps", "script_steps", "updates", "episodes", "seconds"), 9)
+    scores = dict(scripted_games=0, score=70.6, script_score=None, best_score=None)
+    display.show(a2c.Progress(settings, "training", "simulated", 0.5, **counts, **scores))
+    shown = capsys.readouterr().err
+    display.close()
+    assert shown.endswith("╯\n") and "GrandMaster" not in shown
+    assert all(words in shown for words in ("70.6", "marine_speed = 8", "simulated"))
 
 
 @pytest.fixture(scope="module")
