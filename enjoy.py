@@ -10,6 +10,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+if __name__ == "__main__":
+    from start import ensure_environment
+
+    ensure_environment("enjoy")  # It moves to .venv if this Python lacks our packages.
+
 from a2c.evaluators import choose_map, find_runs, make_evaluators
 from a2c.players import load_trained
 from common.cli.command import run_command

@@ -216,7 +216,7 @@ def make_evaluators(agents: Sequence[Any], options: Options) -> list[Evaluator]:
     ]
     _check_taught(conditions[0])
     players = [
-        make_player(agent, own.map, own.step_mul, options)
+        make_player(agent, own.map, own.step_mul, {**options, "physics": own.physics})
         for agent, own in zip(found, conditions, strict=True)
     ]
     _check_interfaces(players, options)

@@ -83,7 +83,9 @@ def make_player(agent: Any, spec: Map, step_mul: int, options: Mapping[str, Any]
 
         if not has_display():
             raise UserError("--agent human needs a display.")
-        return Player(agent, Human, interface, most_games=1)
+        return Player(
+            agent, lambda games: Human(games, options.get("physics")), interface, most_games=1
+        )
     from common.evaluation.own_agents import own_player
 
     kind = load_code(agent, "agent").target if isinstance(agent, str) else agent

@@ -40,8 +40,9 @@ _NOTICE_SIZE = 17
 class Human:
     """Plays one game of the pysc2 interface. Each episode begins paused."""
 
-    def __init__(self, games: int) -> None:
+    def __init__(self, games: int, physics: dict[str, float] | None = None) -> None:
         assert games == 1
+        self._physics = physics  # The changed numbers, for the title.
         pygame.display.set_mode(_SIZE, pygame.RESIZABLE)
         pygame.key.set_repeat()
         self._clock, self._speed = pygame.time.Clock(), _SPEEDS.index(1)
@@ -52,7 +53,8 @@ class Human:
         self._env = env
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
-        self._game, self._controls = LiveGame(self._env, 0, "human"), Controls(self._env.interface)
+        self._game = LiveGame(self._env, 0, "human", self._physics)
+        self._controls = Controls(self._env.interface)
         self._loop, self._paused, self._made = 0.0, True, fn.NO_OP
         self._steps_owed = 0  # Presses of the full stop that have not yet made their step.
 

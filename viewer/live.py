@@ -1,5 +1,6 @@
 """Draws games that are still being played, for Gymnasium's render() and for a person."""
 
+import functools
 import warnings
 from typing import TYPE_CHECKING
 
@@ -22,9 +23,16 @@ _REMEMBERED_STEPS = 10  # For trails.
 class LiveGame:
     """One game's header and board. Call `update` after each step."""
 
-    def __init__(self, env: "MinigameVectorEnv", game: int, agent: str) -> None:
-        self._env, self._game, self._agent = env, game, agent
-        self._recorder = Recorder(env, agent, game=game)
+    def __init__(
+        self,
+        env: "MinigameVectorEnv",
+        game: int,
+        agent: str,
+        physics: dict[str, float] | None = None,
+    ) -> None:
+        self._env, self._game = env, game
+        self._new_recorder = functools.partial(Recorder, env, agent, physics, game)
+        self._recorder = self._new_recorder()
         self.track = self._recorder.track()
 
     def update(self) -> None:
@@ -35,7 +43,7 @@ class LiveGame:
         if loop > shown[-1]:
             self._recorder.add_frame()
         elif loop < shown[-1] or loop == 0:
-            self._recorder = Recorder(self._env, self._agent, game=self._game)
+            self._recorder = self._new_recorder()
         self.track = self._recorder.track(_REMEMBERED_STEPS)
 
     def draw(self, surface: pygame.Surface, box: pygame.Rect, loop: float) -> tuple[Board, Moment]:

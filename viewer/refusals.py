@@ -38,8 +38,8 @@ def why_unavailable(function: int, units: Record, minerals: int) -> str:
     if product == u.BARRACKS and u.DEPOT not in units["kind"][units["progress"] >= 1]:
         return "A barracks needs a finished supply depot."
     if minerals < kind.cost:
-        return f"Not enough minerals: you have {minerals}, and it costs {kind.cost}."
-    return "This map does not allow that."
+        return "Not enough minerals."
+    return "This map does not allow that, or it costs more here."
 
 
 def why_rejected(function: int) -> str:
