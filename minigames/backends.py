@@ -17,7 +17,9 @@ class BackendTraits(NamedTuple):
 
 BACKENDS = {
     # Past 128 games, a worker's arrays fall out of the processor's cache.
-    "sim": BackendTraits(4096, games_per_worker=128, evaluation_games=256, options=("physics",)),
+    "sim": BackendTraits(
+        4096, games_per_worker=128, evaluation_games=256, options=("physics", "randomise")
+    ),
     "sc2": BackendTraits(
         512, games_per_worker=512, evaluation_games=4, options=("max_restarts", "on_replay")
     ),

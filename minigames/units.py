@@ -42,7 +42,6 @@ class UnitType(NamedTuple):
 
 _S = LOOPS_PER_SECOND
 _ZERG_REGENERATION = 0.2734 / _S
-_ZERG_SCAN = 4.25  # The data says 5. Recorded fights fit that only from centre to centre.
 
 # A type's place in this table is its `kind`, and its place in an observation's unit list.
 # fmt: off
@@ -62,13 +61,13 @@ UNIT_TYPES = (
     UnitType("NaturalMinerals", 1680, NEUTRAL, 0.5, 10),
     UnitType("Roach", 110, ENEMY, 0.5, 145, armour=1, regeneration=_ZERG_REGENERATION,
              speed=2.25 / _S, sight=9, damage=16, range=4, period=2 * _S,
-             windup=3, backswing=8, scan_range=_ZERG_SCAN),
+             windup=3, backswing=8, scan_range=5),
     UnitType("Baneling", 9, ENEMY, 0.375, 30, regeneration=_ZERG_REGENERATION,
              speed=2.5 / _S, sight=8, damage=20, light_bonus=15, range=0.25, period=_S,
-             windup=1, scan_range=_ZERG_SCAN),
+             windup=1, scan_range=5),
     UnitType("Zergling", 105, ENEMY, 0.375, 35, regeneration=_ZERG_REGENERATION, light=True,
              speed=2.9531 / _S, sight=8, damage=5, range=0.1, period=0.696 * _S,
-             windup=3, backswing=8, scan_range=_ZERG_SCAN),
+             windup=3, backswing=8, scan_range=5),
     # The game's SCVs pick no fights, so they have no scan range. Theirs and the Marines' build
     # times are the intervals of a full queue in recorded games.
     UnitType("SCV", 45, OWN, 0.375, 45, light=True, speed=2.8125 / _S, sight=8, damage=5,
@@ -89,4 +88,5 @@ KIND_OF_TYPE_ID = np.zeros(STATS["type_id"].max() + 1, np.int8)
 KIND_OF_TYPE_ID[STATS["type_id"]] = range(len(STATS))
 
 SHARD_REACH = 1.875  # Centre to centre: the ability's range of 1 and both radii.
+SPLASH_RADIUS = 2.2  # From a baneling's centre to a victim's edge.
 MAX_SUPPLY = 200

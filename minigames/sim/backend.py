@@ -2,21 +2,34 @@
 
 import numpy as np
 
+from minigames.errors import UserError
 from minigames.records import SCENE, Arrays, Frames, as_bytes, plain
-from minigames.sim.blanks import blank_game, draw_parameters
+from minigames.sim.blanks import blank_game, draw_parameters, open_ranges
 from minigames.sim.calls import apply_calls
 from minigames.sim.engine import engine_for
 from minigames.sim.feature_units import write_feature_units
 from minigames.sim.frames import write_frames, write_scene
 from minigames.sim.layers import draw_layers, layer_places
+from minigames.sim.rules.places import put_in_places
 from minigames.sim.state import GAME, UNIT
 from minigames.spec.interfaces import Interface, table_interface
 from minigames.spec.maps import Map
-from minigames.spec.physics import Physics
+from minigames.spec.physics import Physics, PhysicsLike, given_numbers
+
+
+def _mask_of_games(randomise: bool | np.ndarray, games: int) -> np.ndarray:
+    mask = np.asarray(randomise)
+    if mask.dtype != bool or mask.shape not in ((), (games,)):
+        raise UserError(f"randomise must be True, False or one of them a game, not {randomise!r}.")
+    return np.broadcast_to(mask, games)
 
 
 class Simulator:
-    """The `Backend` that needs no game. Each game depends only on its seed and its calls."""
+    """The `Backend` that needs no game. Each game depends only on its seed and its calls.
+
+    With `randomise`, for all games or as a mask [B], each episode draws the fights' open numbers
+    from their plausible ranges. A number that `physics` or the map's variation names is not drawn.
+    """
 
     label = "simulated"
 
@@ -26,13 +39,17 @@ class Simulator:
         games: int,
         step_mul: int = 8,
         interface: Interface | None = None,
-        physics: Physics | None = None,
+        physics: PhysicsLike = None,
         disable_fog: bool = False,
+        randomise: bool | np.ndarray = False,
     ) -> None:
         interface = interface or table_interface(spec.fog)
         self.step_mul, self._spec = step_mul, spec
+        numbers = given_numbers(physics)
+        self._open_ranges = open_ranges(spec, numbers)
+        self._randomised = _mask_of_games(randomise, games)
         self.engine = engine_for(spec.rules)
-        self.blank = blank_game(spec, interface, physics or Physics(), disable_fog)
+        self.blank = blank_game(spec, interface, Physics(**numbers), disable_fog)
         self.games = np.zeros(games, GAME)
         self.units = np.zeros((games, spec.capacity), UNIT)
         self.frames = Frames.empty(games, spec.capacity, interface)
@@ -46,8 +63,10 @@ class Simulator:
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
         as_bytes(self.games)[which] = as_bytes(self.blank)
         as_bytes(self.units)[which] = 0
-        draw_parameters(self._spec, self.games, which, seeds)
+        draw_parameters(self._spec.variation, self.games, which, seeds)
+        draw_parameters(self._open_ranges, self.games, which & self._randomised, seeds)
         self.engine.begin(self.games, self.units, which, seeds)
+        put_in_places(self._spec, self.games, self.units, which)
 
     def step(self, calls: np.ndarray) -> None:
         apply_calls(self.games, self.units, calls)

@@ -1,6 +1,6 @@
 """A game before its first unit: the map's geometry, and its numbers for one episode."""
 
-import zlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,9 @@ from minigames.sim.state import GAME
 from minigames.spec.geometry import CAMERA_WIDTH
 from minigames.spec.interfaces import Interface
 from minigames.spec.maps import Map
-from minigames.spec.physics import Physics
-from minigames.spec.setups import SETUPS
-from minigames.spec.variations import PARAMETER_LIMITS, is_range
+from minigames.spec.physics import PLAUSIBLE, Physics
+from minigames.spec.setups import ENEMIES, PLACES, SETUPS
+from minigames.spec.variations import drawn_values, is_range
 from minigames.units import LOOPS_PER_SECOND
 
 
@@ -31,17 +31,22 @@ def blank_game(spec: Map, interface: Interface, physics: Physics, disable_fog: b
     if not spec.fog:  # These maps all reveal the same cells, whatever their playable area.
         game["visible"][0, 20:36] = (1 << 44) - (1 << 22)
     for name, value in (SETUPS.get(spec.name, {}) | spec.variation).items():
-        if not is_range(name, value):
+        if not is_range(name, value) and name not in PLACES:
             _set(game, 0, name, value)
     return game
 
 
-def draw_parameters(spec: Map, games: np.ndarray, which: np.ndarray, seeds: np.ndarray) -> None:
-    """Each range has its own RNG, so adding one to a variation leaves the others' draws alone."""
-    for name, value in spec.variation.items():
-        if not is_range(name, value):
-            continue
-        (low, high), whole = value, PARAMETER_LIMITS[name].whole
-        for g in np.flatnonzero(which).tolist():
-            rng = np.random.default_rng([seeds[g], zlib.crc32(name.encode())])
-            _set(games, g, name, rng.integers(low, high + 1) if whole else rng.uniform(low, high))
+def open_ranges(spec: Map, fixed: Mapping[str, float]) -> dict[str, list[float]]:
+    """The plausible range of each open number that the user left alone, on a map with fights."""
+    if not SETUPS.get(spec.name, {}).keys() & set(ENEMIES):
+        return {}
+    return {n: ends for n, ends in PLAUSIBLE.items() if n not in fixed and n not in spec.variation}
+
+
+def draw_parameters(
+    parameters: Mapping[str, Any], games: np.ndarray, which: np.ndarray, seeds: np.ndarray
+) -> None:
+    """Gives each of the chosen games its own value of every parameter that is a range."""
+    for g in np.flatnonzero(which).tolist() if parameters else ():
+        for name, value in drawn_values(parameters, int(seeds[g])).items():
+            _set(games, g, name, value)

@@ -7,8 +7,8 @@ from minigames.records import Record
 from minigames.sim.ledger import wound
 from minigames.sim.movement import walk
 from minigames.sim.queue import drop_orders
-from minigames.sim.state import HOLD, IDLE, SCAN_PERIOD, alive, distance, gap, remove, slot_of
-from minigames.sim.stats import period_of, scan_range_of
+from minigames.sim.state import HOLD, IDLE, alive, distance, gap, remove, slot_of
+from minigames.sim.stats import scan_range_of
 from minigames.spec import rng
 from minigames.spec.geometry import length
 from minigames.units import (
@@ -20,14 +20,13 @@ from minigames.units import (
     NONE,
     OWN,
     ROACH,
+    SPLASH_RADIUS,
     STATS,
     ZERGLING,
 )
 
 _RANGE_SLOP = 1.0  # A blow that has begun still lands this far out of range.
 _HELP_RADIUS = 4.0
-_HELP_DELAY = 3  # Loops, then up to a scan period. Fitted to the timing of the roaches' volleys.
-_NEAR_TIE = 0.8  # Zerg choose at random among foes this nearly as close. Fitted to their volleys.
 _LEASH = 21.0
 _MISSILE_SPEED = 18.75 / LOOPS_PER_SECOND
 _MISSILE_MIN_RANGE = 0.6
@@ -62,33 +61,47 @@ def fights_on_its_own(unit: Record) -> bool:
 
 
 @helper
+def _take_nearest(game: Record, units: np.ndarray, unit: Record, reach: float) -> None:
+    """Makes the nearest foe within `reach` the unit's victim, if there is one."""
+    alliance, nearest = STATS[unit.kind].alliance, reach
+    for i in range(game.mobile_count):
+        other = units[game.mobile[i]]
+        if STATS[other.kind].alliance != alliance and other.health > 0:
+            apart = gap(unit, other)
+            if apart < reach:
+                if alliance == ENEMY:
+                    apart -= game.physics.near_tie * rng.random(game)
+                if apart < nearest:
+                    nearest, unit.victim = apart, other.tag
+
+
+@helper
+def prefer_foe_in_range(game: Record, units: np.ndarray, unit: Record) -> None:
+    """A unit never walks after its victim while it could hit another foe from where it stands."""
+    weapon_range = STATS[unit.kind].range
+    if gap(unit, units[slot_of(unit.victim)]) > weapon_range:
+        _take_nearest(game, units, unit, float(weapon_range))
+
+
+@helper
 def scan(game: Record, units: np.ndarray, unit: Record) -> None:
-    """Keeps a victim that is nearly in range. Otherwise takes the nearest foe within scan range."""
-    stats, alarm = STATS[unit.kind], is_alarmed(game, unit)
-    if alarm:
+    """Keeps a victim that is in range. Otherwise answers an attacker, or takes the nearest foe."""
+    stats, alarmed = STATS[unit.kind], is_alarmed(game, unit)
+    if alarmed:
         unit.alarm = 0
     if stats.scan_range == 0 or enemies_left(game) == 0:
         return
-    nearest = scan_range_of(game, unit.kind)
-    if alarm:
-        nearest = stats.sight
-    if unit.orders[0].verb == HOLD:
-        nearest = stats.range
+    holding = unit.orders[0].verb == HOLD
+    reach = stats.range if holding else stats.sight if alarmed else scan_range_of(game, unit.kind)
     if alive(units, unit.victim):
         current = gap(unit, units[slot_of(unit.victim)])
-        if current <= stats.range + game.physics.target_slack:
+        if current <= stats.range:
             return
-        nearest = min(nearest, current)
-    reach = nearest
-    for i in range(game.mobile_count):
-        other = units[game.mobile[i]]
-        if STATS[other.kind].alliance != stats.alliance and other.health > 0:
-            apart = gap(unit, other)
-            if apart < reach:
-                if stats.alliance == ENEMY:
-                    apart -= _NEAR_TIE * rng.random(game)
-                if apart < nearest:
-                    nearest, unit.victim = apart, other.tag
+        reach = min(reach, max(current - game.physics.switch_margin, stats.range))
+    elif alarmed and not holding and alive(units, unit.attacker):
+        unit.victim = unit.attacker
+        return
+    _take_nearest(game, units, unit, float(reach))
 
 
 @helper
@@ -98,16 +111,13 @@ def _explode(game: Record, units: np.ndarray, baneling: Record) -> None:
     for i in range(game.mobile_count):
         unit = units[game.mobile[i]]
         stats = STATS[unit.kind]
-        if (
-            stats.alliance == OWN
-            and distance(unit, baneling) <= game.physics.splash_radius + stats.radius
-        ):
+        if stats.alliance == OWN and distance(unit, baneling) <= SPLASH_RADIUS + stats.radius:
             wound(game, unit, blast.damage + blast.light_bonus * stats.light, False)
 
 
 @helper
 def hurt(game: Record, units: np.ndarray, unit: Record, damage: float, attacker: int) -> None:
-    """A unit that a foe hits looks further afield at once, and allies nearby a little later."""
+    """A hit by a foe alarms the unit and its allies nearby."""
     stats = STATS[unit.kind]
     source = STATS[units[slot_of(attacker)].kind].alliance if alive(units, attacker) else NEUTRAL
     wound(game, unit, damage, source == OWN or stats.alliance == ENEMY)
@@ -116,9 +126,11 @@ def hurt(game: Record, units: np.ndarray, unit: Record, damage: float, attacker:
     if source != NEUTRAL and source != stats.alliance:
         for i in range(game.mobile_count):
             ally = units[game.mobile[i]]
-            if STATS[ally.kind].alliance == stats.alliance and gap(ally, unit) <= _HELP_RADIUS:
-                ally.alarm = ally.alarm or game.loop + _HELP_DELAY + rng.below(game, SCAN_PERIOD)
-        unit.alarm = game.loop + 1
+            is_near = (
+                STATS[ally.kind].alliance == stats.alliance and gap(ally, unit) <= _HELP_RADIUS
+            )
+            if is_near and not ally.alarm:
+                ally.alarm, ally.attacker = game.loop + int(game.physics.help_delay), attacker
 
 
 @helper
@@ -169,7 +181,7 @@ def fight(game: Record, units: np.ndarray, unit: Record) -> bool:
         turn = int(facing < _COS_ONE_LOOP_TURN) + int(facing < _COS_TWO_LOOP_TURN)
         unit.facing_x, unit.facing_y = to_x, to_y
         unit.windup = stats.windup + turn
-        period = period_of(game, unit.kind) + rng.uniform(game, -1.0, 2.0)
+        period = stats.period + rng.uniform(game, -1.0, 2.0)
         unit.cooldown += period + turn
     return True
 

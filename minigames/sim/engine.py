@@ -22,6 +22,8 @@ _FOLLOW_GAP = 0.5
 @inlined_helper
 def _guard(game: Record, units: np.ndarray, unit: Record) -> bool:
     """Fights whoever comes near. Says whether that took the unit's loop."""
+    if alive(units, unit.victim):
+        combat.prefer_foe_in_range(game, units, unit)
     if combat.is_alarmed(game, unit) or game.loop % SCAN_PERIOD == unit.phase:
         combat.scan(game, units, unit)
     elif unit.victim != 0 and not alive(units, unit.victim):

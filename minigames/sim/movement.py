@@ -34,7 +34,7 @@ def walk(game: Record, unit: Record, x: float, y: float) -> bool:
         x, y = unit.way_x, unit.way_y
         leg = max(length(x - unit.x, y - unit.y), 1e-4)
     unit.facing_x, unit.facing_y = (x - unit.x) / leg, (y - unit.y) / leg
-    unit.speed = stride
+    unit.speed, unit.from_x, unit.from_y = stride, unit.x, unit.y
     unit.walking = unit.moved = True
     if stride >= leg:
         place(game, unit, x, y)
@@ -56,17 +56,30 @@ def _share_of_push(unit: Record, other: Record) -> float:
 
 
 @helper
-def _shove(game: Record, unit: Record, away_x: float, away_y: float, amount: float) -> None:
-    """Moves a unit out of an overlap. A walker also slides round what it met."""
+def _shove(
+    game: Record, unit: Record, other: Record, away_x: float, away_y: float, amount: float
+) -> None:
+    """Moves a unit out of an overlap. A walker also slides round a unit that is in its way."""
     dx, dy = away_x * amount, away_y * amount
-    if unit.walking:
+    same_way = other.walking and unit.facing_x * other.facing_x + unit.facing_y * other.facing_y > 0
+    if unit.walking and not same_way:
         head_on = -(unit.facing_x * away_x + unit.facing_y * away_y)
         if head_on > 0:
             side = 1.0 if unit.facing_y * away_x - unit.facing_x * away_y >= 0 else -1.0
-            slide = side * head_on * min(amount, unit.speed)
+            slide = game.physics.slide * side * head_on * min(amount, unit.speed)
             dx, dy = dx - away_y * slide, dy + away_x * slide
     place(game, unit, unit.x + dx, unit.y + dy)
     unit.moved = True
+
+
+@helper
+def _keep_to_speed(unit: Record) -> None:
+    """Pushes and slides turn a walker aside, but never take it further than its stride."""
+    dx, dy = unit.x - unit.from_x, unit.y - unit.from_y
+    travelled = length(dx, dy)
+    if travelled > unit.speed:
+        share = unit.speed / travelled
+        unit.x, unit.y = unit.from_x + share * dx, unit.from_y + share * dy
 
 
 @helper
@@ -77,16 +90,17 @@ def _part(game: Record, unit: Record, other: Record, overlap: float) -> None:
     apart = length(dx, dy)
     push, share = min(overlap, _MAX_PUSH), _share_of_push(unit, other)
     if share > 0:
-        _shove(game, unit, dx / apart, dy / apart, push * share)
+        _shove(game, unit, other, dx / apart, dy / apart, push * share)
         unit.bumped = True
     if share < 1:
-        _shove(game, other, -dx / apart, -dy / apart, push * (1 - share))
+        _shove(game, other, unit, -dx / apart, -dy / apart, push * (1 - share))
         other.bumped = True
 
 
 @inlined_helper
 def separate(game: Record, units: np.ndarray) -> None:
     """Pushes overlapping units apart. Only a unit that has moved can have met another."""
+    met = False
     for i in range(game.mobile_count):
         unit = units[game.mobile[i]]
         if unit.ghost | (not unit.moved):
@@ -100,3 +114,8 @@ def separate(game: Record, units: np.ndarray) -> None:
                 overlap = radius + STATS[other.kind].radius - math.sqrt(squared)
                 if overlap > 0:
                     _part(game, unit, other, overlap + _TOLERATED_OVERLAP)
+                    met = True
+    for i in range(game.mobile_count if met else 0):
+        unit = units[game.mobile[i]]
+        if unit.walking and unit.bumped:
+            _keep_to_speed(unit)

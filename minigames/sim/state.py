@@ -11,7 +11,7 @@ from minigames.spec.setups import MOST_OF_A_KIND, SETUP
 from minigames.units import NONE, STATS
 
 # Raise this with any change to the rules or the records below: saved games then start afresh.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 SLOTS = 256
 WORD = 32  # A set of slots is several words of this many bits.
@@ -48,10 +48,13 @@ UNIT = record(
     facing_x="f4",
     facing_y="f4",
     speed="f4",
+    from_x="f4",  # Where a walker stood before this loop's stride.
+    from_y="f4",
     groups="i2",
     order_count="i2",
     # Combat.
     alarm="i4",  # The loop at which it will answer an attack, or 0.
+    attacker="i4",  # Who raised that alarm.
     victim="i4",
     cooldown="f4",
     windup="i2",

@@ -9,7 +9,6 @@ from minigames.units import (
     ENEMY,
     LOOPS_PER_SECOND,
     MARINE,
-    ROACH,
     SCV,
     STATS,
     ZERGLING,
@@ -35,14 +34,6 @@ def speed_of(game: Record, kind: int) -> float:
 @helper
 def period_of(game: Record, kind: int) -> float:
     """Of a unit's weapon, in loops."""
-    if kind == MARINE:
-        return game.physics.marine_period * LOOPS_PER_SECOND
-    if kind == ZERGLING:
-        return game.physics.zergling_period * LOOPS_PER_SECOND
-    if kind == ROACH:
-        return game.physics.roach_period * LOOPS_PER_SECOND
-    if kind == SCV:
-        return game.physics.scv_period * LOOPS_PER_SECOND
     return STATS[kind].period
 
 
@@ -63,4 +54,4 @@ def supply_of(game: Record, kind: int) -> int:
     """What a finished building provides."""
     if kind == COMMAND_CENTER:
         return int(game.physics.command_center_supply)
-    return int(game.physics.depot_supply) if kind == DEPOT else 0
+    return STATS[DEPOT].supply if kind == DEPOT else 0

@@ -8,10 +8,6 @@ from minigames.compiled import helper
 from minigames.records import Record
 from minigames.units import OWN, STATS
 
-# A real first frame shows zerglings from over 10.5 away, for a sight of 9. With less than this,
-# a published search misses a corner far more often than its real scores allow.
-_EXTRA_SIGHT = 1.5
-
 
 @helper
 def look_around(game: Record, units: np.ndarray) -> None:
@@ -24,7 +20,7 @@ def look_around(game: Record, units: np.ndarray) -> None:
         unit = units[game.mobile[i]]
         if STATS[unit.kind].alliance != OWN:
             continue
-        radius = STATS[unit.kind].sight + _EXTRA_SIGHT
+        radius = STATS[unit.kind].sight + game.physics.extra_sight
         for row in range(max(int(unit.y - radius), bottom), min(int(unit.y + radius) + 1, top)):
             half = math.sqrt(max(radius**2 - (row + 0.5 - unit.y) ** 2, 0.0))
             first = max(int(unit.x - half + 0.5), int(game.left))

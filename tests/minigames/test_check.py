@@ -10,7 +10,7 @@ from minigames.sc2.check import economy, movement
 from minigames.sc2.check.measurement import Inconclusive, Measurement
 from minigames.sc2.check.probes import PROBES, Check, Result, physics_of
 from minigames.sc2.server.stand_in import install_simulator
-from minigames.spec.physics import Physics, load_physics, save_physics
+from minigames.spec.physics import RETIRED, Physics, changed_numbers, load_physics, save_physics
 from tests.helpers import ROOT, assert_refused, family
 from tests.quirky_game import replace_program
 
@@ -24,17 +24,10 @@ ALTERED = Physics(
     baneling_speed=2.2,
     roach_speed=2.0,
     formation_limit=9,
-    marine_period=0.75,
-    scv_period=1.2,
-    zergling_period=0.9,
-    roach_period=2.3,
-    enemy_scan_range=5,
-    target_slack=0.4,
-    splash_radius=1.7,
+    enemy_scan_range=4.25,
     base_rallied=0,
     command_center_supply=13,
     command_center_cost=300,
-    depot_supply=10,
     mining_loops=60,
     select_type_takes_unfinished=0,
     missed_click_keeps_selection=0,
@@ -47,7 +40,8 @@ def check(*arguments):
 
 
 def test_it_recovers_every_number_when_all_are_changed(game, tmp_path, monkeypatch):
-    assert all(ours != theirs for ours, theirs in zip(Physics(), ALTERED, strict=True))
+    changed = changed_numbers(ALTERED)
+    assert changed.keys() == {probe.__name__ for probe in PROBES} & set(Physics._fields)
     save_physics(tmp_path / "altered.toml", ALTERED)
     install_simulator(tmp_path / "altered", "altered.toml")
     monkeypatch.setenv("SC2PATH", str(tmp_path / "altered"))
@@ -56,11 +50,12 @@ def test_it_recovers_every_number_when_all_are_changed(game, tmp_path, monkeypat
     assert done.returncode == 0, done.stderr
     summary, saved = json.loads(done.stdout), load_physics("measured.toml")
     assert "simulated" in summary["label"] and len(summary["numbers"]) == len(PROBES)
-    for name, truth in ALTERED._asdict().items():
+    for name, truth in changed.items():
         found = summary["numbers"][name]
         assert found["agrees"] is False and found["simulated"] == getattr(Physics(), name), name
         assert getattr(saved, name) == found["measured"], name
         assert abs(found["measured"] - truth) <= found["error"] < 0.25, name
+    assert all(summary["numbers"][name]["agrees"] for name in RETIRED), summary
     rate = summary["numbers"]["mining_rate"]
     assert rate["measured"] < 0.9 * rate["simulated"]
 
@@ -90,9 +85,10 @@ def test_only_a_difference_beyond_the_error_is_saved():
         Result("marine_speed", 2.25, Measurement(2.26, 0.02)),
         Result("roach_speed", 2.25, Measurement(2.5, 0.02)),
         Result("formation_limit", 6, Measurement(4, at_least=True)),
-        Result("target_slack", 1, Measurement(1.4, at_least=True)),
+        Result("enemy_scan_range", 5, Measurement(6, at_least=True)),
+        Result("target_slack", 0, Measurement(1.4, 0.1)),
     ]
-    assert physics_of(results) == Physics(roach_speed=2.5, target_slack=1.4)
+    assert physics_of(results) == Physics(roach_speed=2.5, enemy_scan_range=6)
 
 
 def test_it_refuses_without_a_working_game_and_keeps_a_file_of_another_kind(

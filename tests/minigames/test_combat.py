@@ -209,14 +209,58 @@ def test_the_banelings_that_a_marine_does_not_need_are_spared():
     assert scene.game.damage_taken == 45  # Overkill does not count.
 
 
-@pytest.mark.parametrize(("radius", "health"), [(2.2, 10), (1.5, 45)])
-def test_the_splash_radius_is_the_games_own(radius, health):
-    physics = Physics(splash_radius=radius)
-    scene, marine, baneling = duel("DefeatZerglingsAndBanelings", BANELING, 2.5, physics=physics)
-    scene.units.health[baneling] = 1
+@pytest.mark.parametrize(("apart", "health"), [(2.5, 10), (2.7, 45)])
+def test_splash_reaches_a_marines_edge(apart, health):
+    scene, marine, baneling = duel("DefeatZerglingsAndBanelings", BANELING, apart)
+    scene.units.health[baneling], scene.units.backswing[baneling] = 1, 8  # So that it stands.
     scene.order(fn.ATTACK_SCREEN, target=baneling)
     scene.loops_until(lambda: scene.game.score == 5, most=4)
     assert scene.units.health[marine] == health and 1 <= scene.game.damage_dealt < 1.1
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("has_rival", [True, False])
+def test_a_roach_follows_a_fleeing_victim_only_with_no_other_foe_in_range(seed, has_rival):
+    scene, victim, roach = duel("DefeatRoaches", ROACH, 4.7, seed=seed)
+    scene.loops_until(lambda: scene.units.health[victim] < 45, most=24)
+    rival = scene.slots(MARINE)[1]
+    if has_rival:
+        scene.put(rival, 34.7, 32.5)
+    scene.wait(8)
+    assert scene.units.victim[roach] == scene.units.tag[victim]
+    scene.order(fn.MOVE_SCREEN, 22, 28)
+    scene.wait(3)
+    assert scene.units.victim[roach] == scene.units.tag[rival if has_rival else victim]
+    scene.wait(24)
+    assert (scene.at(roach) == pytest.approx((34.7, 28))) == has_rival
+
+
+@pytest.mark.parametrize(("apart", "delay"), [(4.9, 0), (4.9, 6), (5.1, 0)])
+def test_allies_within_4_go_for_the_attacker_at_once(apart, delay):
+    scene, marine, roach = duel("DefeatRoaches", ROACH, 5.8, physics=Physics(help_delay=delay))
+    ally = scene.slots(ROACH)[1]
+    scene.put(ally, 35.8 + apart, 28)
+    scene.order(fn.ATTACK_SCREEN, target=roach)
+    scene.loops_until(lambda: scene.units.health[roach] < 145, most=4)
+    scene.wait(1)
+    assert (scene.units.victim[ally] != 0) == (apart < 5 and delay == 0)
+    scene.wait(delay)
+    assert scene.units.victim[ally] == (scene.units.tag[marine] if apart < 5 else 0)
+
+
+def test_no_walker_in_a_crowd_outruns_its_speed():
+    scene = Scene("DefeatRoaches")
+    army = scene.slots(MARINE)
+    scene.order(fn.ATTACK_SCREEN, target=scene.slots(ROACH)[0])
+    bumps = 0
+    for _ in range(90):
+        before = scene.units[army]
+        scene.wait(1)
+        after = scene.units[army]
+        strides = np.hypot(after.x - before.x, after.y - before.y)
+        assert (strides[after.walking] < 2.25 / 16 + 1e-4).all()
+        bumps += (after.bumped & after.walking).sum()
+    assert bumps > 50
 
 
 def test_without_fog_every_zergling_shows():

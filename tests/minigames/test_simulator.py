@@ -5,13 +5,12 @@ import math
 import numpy as np
 import pytest
 
-from minigames.errors import UserError
 from minigames.records import SCREEN_LAYERS
 from minigames.sim.backend import Simulator
 from minigames.spec import functions as fn
 from minigames.spec.geometry import VIEW, from_screen, pixel_of, target_at, to_screen
 from minigames.spec.maps import find_map
-from minigames.spec.physics import Physics, load_physics, physics_from, save_physics
+from minigames.spec.physics import Physics
 from minigames.units import BEACON, MARINE, SHARD
 from tests.helpers import Scene
 
@@ -197,31 +196,3 @@ def test_a_missed_click_can_be_made_to_drop_the_selection():
     assert scene.selected() == [0, 1]
     scene.call(fn.SELECT_POINT, x=15, y=30)
     assert scene.selected() == []
-
-
-def test_physics_survive_a_file_and_an_editor_on_windows(tmp_path):
-    path, physics = tmp_path / "measured.toml", Physics(shard_reach=1.6, base_rallied=0)
-    save_physics(path, physics)
-    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
-    assert load_physics(str(path)) == physics
-    assert physics_from(Physics()._asdict()) == load_physics("4.10") == Physics()
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (None, "neither a game version"),
-        (b"\xff\x00\x01", "not a TOML"),
-        (b"shard_reach = 2", "needs format_version"),
-        (b"format_version = 2", "Upgrade"),
-        (b"format_version = 1\nshard_rech = 2", "Did you mean shard_reach"),
-        (b"format_version = 1\nshard_delay = 1.5", "shard_delay must be a whole number"),
-        (b"format_version = 1\nmarine_speed = nan", "marine_speed must be a number"),
-        (b"format_version = 1\nmarine_speed = 'fast'", "marine_speed must be a number"),
-    ],
-)
-def test_a_bad_physics_file_is_refused_with_its_cause(tmp_path, content, cause):
-    if content:
-        (tmp_path / "p.toml").write_bytes(content)
-    with pytest.raises(UserError, match=cause):
-        load_physics(str(tmp_path / "p.toml"))

@@ -78,6 +78,8 @@ def _check(output: Path, seed: int, as_json: bool) -> None:
         f" Saved {output}: give it to train.py or enjoy.py as --physics.",
         file=table,
     )
+    if fixed := [result.name for result in results if result.differs and not result.is_saved]:
+        print(f"The file leaves out {', '.join(fixed)}, which no file can change.", file=table)
     if as_json:
         summary = {
             "game_version": game.version,

@@ -12,7 +12,7 @@ from minigames.sc2.check.measurement import Inconclusive, Measurement
 from minigames.sc2.client.installation import find_game, prepare_game
 from minigames.sc2.client.launch import GAME_ERRORS, launched, one_line
 from minigames.spec.maps import MAPS
-from minigames.spec.physics import RANGES, Physics, physics_from
+from minigames.spec.physics import RANGES, RETIRED, Physics, load_physics
 
 Probe = Callable[[ProbedGame], Measurement]
 
@@ -44,8 +44,7 @@ PROBES: tuple[Probe, ...] = (
     weapons.zergling_period,
 )
 
-# With a last request that hangs, the whole still ends within ten minutes.
-_SECONDS_IN_ALL, _SECONDS_A_PROBE, _SECONDS_A_REQUEST = 460, 180, 120
+_SECONDS_IN_ALL, _SECONDS_A_PROBE = 460, 180
 
 
 class Result(NamedTuple):
@@ -58,10 +57,17 @@ class Result(NamedTuple):
     def differs(self) -> bool:
         return self.measured is not None and not self.measured.agrees_with(self.simulated)
 
+    @property
+    def is_saved(self) -> bool:
+        """A physics file cannot change the numbers that the simulator has fixed."""
+        return self.differs and self.name in RANGES
+
 
 def _simulated(name: str) -> float:
     """The mining rate is no number of the simulator's, but an outcome of several."""
-    return economy.simulated_mining_rate() if name == "mining_rate" else getattr(Physics(), name)
+    if name == "mining_rate":
+        return economy.simulated_mining_rate()
+    return (RETIRED | Physics()._asdict())[name]
 
 
 def _checked(name: str, measured: Measurement) -> Measurement:
@@ -101,9 +107,7 @@ class Check:
             self._game = self._game or self._launch()
             self._game.deadline = min(deadline, time.monotonic() + _SECONDS_A_PROBE)
             return probe(self._game)
-        except GAME_ERRORS as error:
-            if not self.version:
-                raise UserError(f"The game does not start: {one_line(error)}.") from error
+        except (*GAME_ERRORS, OSError) as error:
             self._running.close()
             self._game = None
             raise Inconclusive(f"the game failed: {one_line(error)}") from error
@@ -111,14 +115,16 @@ class Check:
             raise Inconclusive(f"the game took an unforeseen turn ({error!r})") from error
 
     def _launch(self) -> ProbedGame:
-        launch = launched(self._config, timeout_seconds=_SECONDS_A_REQUEST)
-        controller = self._running.enter_context(launch)
-        self.version = controller.ping().game_version
+        try:
+            controller = self._running.enter_context(launched(self._config))
+            self.version = controller.ping().game_version
+        except Exception as error:  # pysc2 lets the errors of sockets and proxies through.
+            if self.version:
+                raise Inconclusive(f"the game did not start again: {one_line(error)}") from error
+            raise UserError(f"The game does not start: {one_line(error)}.") from error
         return ProbedGame(controller, self._config, self._seed)
 
 
 def physics_of(results: Sequence[Result]) -> Physics:
     """A number changes only if it was measured, and found to differ by more than the error."""
-    return physics_from(
-        {r.name: r.measured.value for r in results if r.measured and r.differs and r.name in RANGES}
-    )
+    return load_physics({r.name: r.measured.value for r in results if r.measured and r.is_saved})
