@@ -5,8 +5,8 @@ Numba has no public way to do three things that the simulator needs:
 - Drop a function's cached machine code when a helper in another file changes. Numba watches only
   the function's own file, so it would go on running the old rules.
 - Compile again when the cache is damaged or the disk is full. Numba would crash.
-- Compile a function without counting references to its arrays, which costs more than most
-  helpers' work.
+- Compile a function without counting references to its arrays, which would double the time that a
+  step of the games takes.
 """
 
 import contextlib
@@ -79,8 +79,7 @@ def cache_on_disk(dispatcher: Any) -> None:
 
 
 def make_dispatcher(function: Callable[..., Any], may_allocate: bool) -> Any:
-    options = dict(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=may_allocate)
-    return numba.njit(**options)(function)
+    return numba.njit(nogil=True, error_model="numpy", _nrt=may_allocate)(function)
 
 
 def register_helper(

@@ -51,7 +51,7 @@ def answer():
     return run
 
 
-def test_the_cache_is_used_until_a_helper_in_another_file_changes(answer):
+def test_the_cache_is_used_until_a_helper_in_another_file_changes_or_it_is_damaged(answer):
     assert answer() == (42, 0)
     assert answer() == (42, 1)
     Path("beside.py").write_text(BESIDE.format(3))
@@ -60,18 +60,15 @@ def test_the_cache_is_used_until_a_helper_in_another_file_changes(answer):
     geometry.write_text(geometry.read_text().replace("min(max(value, low), high)", "value"))
     assert answer() == (103, 0)
 
-
-def test_a_damaged_entry_is_compiled_again_and_one_that_cannot_be_written_is_done_without(answer):
-    answer()
     (entry,) = Path("__pycache__").glob("*.nbc")
     sound = entry.read_bytes()
     code = sound.index(b"answer") + 512
     for damaged in (sound[:code] + bytes(512) + sound[code + 512 :], sound[:code]):
         entry.write_bytes(damaged)
-        assert answer() == (42, 0)
+        assert answer() == (103, 0)
     entry.unlink()
     entry.mkdir()  # It can be neither read nor written, even by the superuser.
-    assert answer() == (42, 0)
+    assert answer() == (103, 0)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="no variable moves the user's cache on Windows")

@@ -107,6 +107,12 @@ def test_a_game_that_exits_at_launch_is_reported_with_its_code_at_once(folder):
     assert time.monotonic() - began < 30  # pysc2 alone waits out its whole timeout.
 
 
+def test_a_timeout_that_is_no_number_is_refused(game, monkeypatch):
+    monkeypatch.setenv("TIMEOUT_SECONDS", "6 minutes")
+    with pytest.raises(UserError, match="TIMEOUT_SECONDS must be a whole number"):
+        MinigameVectorEnv("MoveToBeacon", 1, "sc2")
+
+
 def mpq_archive(files):
     """The least that mpyq reads: a header, the files as they are, and two encrypted tables."""
     cipher = mpyq.MPQArchive.__new__(mpyq.MPQArchive)

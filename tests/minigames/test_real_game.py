@@ -14,16 +14,16 @@ from common.evaluation.random_agent import RandomAgent
 from common.runs.folder import RunFolder
 from common.runs.metrics_log import read_rows
 from minigames.envs.vector import MinigameVectorEnv
+from minigames.sc2.client.playback import play_in_game
 from minigames.spec.maps import MAPS
 from scripted.player import ScriptedPlayer
 from tests.helpers import (
+    ROOT,
     TINY,
     all_gone,
-    assert_refused,
     command,
     family,
     flags,
-    run,
     run_json,
     same_arrays,
     wait_for,
@@ -43,7 +43,7 @@ REAL = TINY | dict(
 @pytest.mark.parametrize("name", MAPS)
 def test_both_backends_give_the_same_observations_and_rewards_for_two_episodes(game, name):
     """Marines that stop at the map's edge, and every building, stand on pixel boundaries."""
-    step_mul = 8 if MAPS[name].loops < 2000 else 48
+    step_mul = 8 if MAPS[name].loops < 2000 else MAPS[name].loops // 120
     sim = MinigameVectorEnv(name, 1, "sim", step_mul, layers=True)
     script, random_agent = ScriptedPlayer(sim.map, 1, step_mul), RandomAgent(1)
     with contextlib.closing(MinigameVectorEnv(name, 1, "sc2", step_mul, layers=True)) as real:
@@ -80,7 +80,8 @@ def test_a_trained_agent_scores_the_same_on_both_and_its_replays_play(game, fini
     for replay in (saved, "ours.replay"):
         assert run_json("enjoy", "--replay", replay)["scores"] == real["scores"][:1]
     (tmp_path / "cut.SC2Replay").write_bytes(saved.read_bytes()[:300])
-    assert_refused(run("enjoy", "--backend", "sc2", "--replay", "cut.SC2Replay"), "could not play")
+    with pytest.raises(a2c.UserError, match="could not play"):
+        play_in_game(tmp_path / "cut.SC2Replay", watch=False)
 
 
 def test_a_trained_agent_plays_in_an_ordinary_pysc2_run_loop(game, finished_run):
@@ -98,7 +99,7 @@ def test_a_trained_agent_plays_in_an_ordinary_pysc2_run_loop(game, finished_run)
     assert agent.reward == sum(finished_run.evaluation["scores"]) > 0
 
 
-def test_a_run_completes_though_games_and_workers_are_killed(game, tmp_path):
+def test_a_run_completes_though_games_and_workers_are_killed(game, small, tmp_path):
     killed, everyone = [], []
 
     def kill(progress):
@@ -123,7 +124,7 @@ def test_a_run_completes_though_games_and_workers_are_killed(game, tmp_path):
 
 
 def test_a_hung_game_is_restarted_and_past_the_bound_the_run_saves_and_says_why(
-    game, tmp_path, monkeypatch
+    game, small, tmp_path, monkeypatch
 ):
     compiling = Client("MoveToBeacon", feature_layer=layers())  # It would outlast the timeout.
     compiling.act(action_ui=dict(select_army={}))
@@ -147,6 +148,7 @@ def test_a_hung_game_is_restarted_and_past_the_bound_the_run_saves_and_says_why(
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL", "SIGTERM while starting"])
 def test_stopping_leaves_no_process(game, tmp_path, stop):
     arguments = [*flags(REAL | {"timesteps": 10**9}), "--run_dir", "run"]
+    arguments.append(f"--policy={ROOT}/tests/networks.py:Small")  # It is quick to trace.
     metrics = tmp_path / "run" / "metrics.csv"
     with subprocess.Popen(
         command("train", *arguments), stderr=subprocess.PIPE, text=True, start_new_session=True

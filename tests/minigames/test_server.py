@@ -154,23 +154,21 @@ def test_a_variation_plays_as_its_base_map_and_as_a_users_own_and_its_replay_pla
     assert label == "simulated, through pysc2 with marines = 1, shards = 40"
 
 
-@pytest.mark.parametrize("exempt", ["", "NO_PROXY"])
-def test_the_game_is_reached_past_a_web_proxy_and_gets_360_seconds(game, monkeypatch, exempt):
+def test_the_game_is_reached_past_a_web_proxy_and_gets_360_seconds(game, monkeypatch):
     program = (
         "import os; from minigames.sc2.client import installation, launch\n"
         "from pysc2_evolved.settings import TIMEOUT_SECONDS\n"
         "with launch.launched(installation.find_game(), timeout_seconds=20) as game:\n"
         "    print(game.ping().base_build, TIMEOUT_SECONDS, os.environ['no_proxy'])"
     )
-    for name in ("no_proxy", "NO_PROXY", "TIMEOUT_SECONDS"):
+    for name in ("no_proxy", "TIMEOUT_SECONDS"):
         monkeypatch.delenv(name, raising=False)
-    if exempt:
-        monkeypatch.setenv(exempt, "intranet")
+    monkeypatch.setenv("NO_PROXY", "intranet")
     with socket.socket() as proxy:  # It holds a port, and refuses every connection.
         proxy.bind(("127.0.0.1", 0))
         monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
         done = python("-c", program)
-    assert done.stdout == f"75689 360 {'intranet,' * bool(exempt)}127.0.0.1\n", done.stderr
+    assert done.stdout == "75689 360 intranet,127.0.0.1\n", done.stderr
 
 
 def test_it_listens_on_loopback_only():

@@ -33,9 +33,9 @@ def read_frame(timestep: Any, frames: Frames, interface: Interface) -> None:
     table = np.asarray(observation["feature_units"])
     table = table.reshape(len(table), -1) if table.size else np.zeros((0, _ORDER_ID + 1), int)
     if interface.feature_units:
-        whole = plain(frames.feature_units)[0]
-        whole[:] = 0
-        whole[: len(table), : table.shape[1]] = table[: len(whole)]
+        padded = plain(frames.feature_units)[0]
+        padded[:] = 0
+        padded[: len(table), : table.shape[1]] = table[: len(padded)]
     table = table[_kinds(table[:, _UNIT_TYPE]) > 0][: frames.units.shape[1]]
     units = frames.units[0, : len(table)]
     units["kind"], units["task"] = (
