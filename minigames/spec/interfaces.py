@@ -64,9 +64,13 @@ class _Fields(NamedTuple):
     feature_units: bool = False  # pysc2's own table, with all of its columns.
 
 
-def _box(low: int, shape: tuple[int, ...], dtype: Any, high: int | None = None) -> spaces.Space:
-    """A variation can make most numbers very large, so by default only the type limits them."""
-    return spaces.Box(low, np.iinfo(dtype).max if high is None else high, shape, dtype)
+def _box(low: int, high: int, shape: tuple[int, ...], dtype: Any) -> spaces.Space:
+    return spaces.Box(low, high, shape, dtype)
+
+
+def _largest(spec: Map) -> int:
+    """A bound for the int32 parts. A variation's score, minerals and tags can grow much larger."""
+    return 2**31 - 1 if spec.variation else 1_000_000
 
 
 class Interface(_Fields, abc.ABC):
@@ -131,7 +135,7 @@ class Interface(_Fields, abc.ABC):
             (self.minimap_key, self.minimap_layers, self.minimap, self._highest_pixels[1]),
         ):
             if layers:
-                parts[key] = _box(0, (len(layers), side, side), np.int16, high)
+                parts[key] = _box(0, high, (len(layers), side, side), np.int16)
         return spaces.Dict(parts)
 
     @abc.abstractmethod
@@ -178,16 +182,16 @@ class TableInterface(Interface):
 
     def _spaces_without_layers(self, spec: Map) -> dict[str, spaces.Space]:
         parts: dict[str, spaces.Space] = {
-            "units": _box(-SIZE, (spec.listed, len(self.unit_record)), np.int16),
-            "player": _box(np.iinfo(np.int32).min, (len(self.player_columns),), np.int32),
-            "last_order": _box(-1, (len(records.LAST_ORDER),), np.int32),
+            "units": _box(-SIZE, 10_000, (spec.listed, len(self.unit_record)), np.int16),
+            "player": _box(-_largest(spec), _largest(spec), (len(self.player_columns),), np.int32),
+            "last_order": _box(-1, _largest(spec), (len(records.LAST_ORDER),), np.int32),
             "available": spaces.MultiBinary(len(spec.rows)),
             "selects": spaces.MultiBinary(len(spec.rows)),
         }
         if spec.tracks_marines:
-            parts["marines"] = _box(0, (2, len(records.MARINE_ESTIMATE)), np.float32, SIZE)
+            parts["marines"] = _box(0, SIZE, (2, len(records.MARINE_ESTIMATE)), np.float32)
         if spec.fog:
-            parts["leads"] = _box(0, (SIZE, SIZE), np.int8, 2)
+            parts["leads"] = _box(0, 2, (SIZE, SIZE), np.int8)
         return parts
 
 
@@ -224,14 +228,14 @@ class Pysc2Interface(Interface):
 
     def _spaces_without_layers(self, spec: Map) -> dict[str, spaces.Space]:
         parts = {
-            "player": _box(0, (len(self.player_columns),), np.int32),
+            "player": _box(0, _largest(spec), (len(self.player_columns),), np.int32),
             "available_actions": spaces.MultiBinary(len(fn.BIT)),
-            "last_actions": _box(0, (1,), np.int32, len(fn.BIT) - 1),
-            "game_loop": _box(0, (1,), np.int32),
+            "last_actions": _box(0, len(fn.BIT) - 1, (1,), np.int32),
+            "game_loop": _box(0, _largest(spec), (1,), np.int32),
         }
         if self.feature_units:
             shape = spec.capacity, len(self.unit_record)
-            parts["feature_units"] = _box(-self.screen, shape, np.int32)
+            parts["feature_units"] = _box(-self.screen, _largest(spec), shape, np.int32)
         return parts
 
 
