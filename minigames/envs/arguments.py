@@ -12,6 +12,7 @@ from gymnasium.vector import AutoresetMode
 from minigames.errors import UserError
 from minigames.spec.interfaces import INTERFACES, Interface, pysc2_interface, table_interface
 from minigames.spec.maps import Map
+from minigames.spec.physics import PhysicsLike, given_numbers
 from minigames.spec.variations import from_table, open_map, read_variation
 
 RENDER_MODES = ["rgb_array", "human"]
@@ -29,6 +30,12 @@ def choose_map(name: Any, variation: Any) -> Map:
     if isinstance(variation, Mapping):
         return from_table(variation, spec)
     return spec if variation is None else read_variation(Path(str(variation)), spec)
+
+
+def check_physics(spec: Map, physics: PhysicsLike) -> None:
+    for name, value in given_numbers(physics).items():
+        if spec.variation.get(name, value) != value:
+            raise UserError(f"Both physics and the variation give {name}. Leave one out.")
 
 
 def choose_interface(name: Any, spec: Map, layers: Any, options: dict[str, Any]) -> Interface:

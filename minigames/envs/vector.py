@@ -49,6 +49,8 @@ class MinigameVectorEnv(VectorEnv):
     ) -> None:
         arguments.check_render_mode(render_mode)
         self.map = arguments.choose_map(map_name, variation)
+        if variation is not None:
+            arguments.check_physics(self.map, options.get("physics"))
         self.interface = arguments.choose_interface(interface, self.map, layers, options)
         self.num_envs = num_envs = arguments.count("num_envs", num_envs)
         self.step_mul = arguments.count("step_mul", step_mul)
@@ -205,7 +207,8 @@ class MinigameVectorEnv(VectorEnv):
                 raise
             raise UserError(
                 f"Unknown argument {keyword[1]!r} for the {name} backend. An environment takes"
-                " backend, step_mul, layers, interface, variation, autoreset_mode and render_mode."
+                " backend, step_mul, layers, interface, variation, autoreset_mode and render_mode,"
+                " and on the simulator physics and randomise."
             ) from None
 
     def _final_info(self, observation: Observation, done: np.ndarray, scores: Info) -> Info:

@@ -7,7 +7,7 @@ import numpy as np
 from minigames import units as u
 from minigames.errors import UserError
 from minigames.spec.maps import Map
-from minigames.spec.physics import Physics
+from minigames.spec.physics import RETIRED, Physics
 from minigames.spec.setups import ENEMIES, KIND_COUNTED, SETUPS
 
 _ZERG = (u.ROACH, u.BANELING, u.ZERGLING)
@@ -36,6 +36,8 @@ def check_effects(spec: Map, names: Iterable[str]) -> None:
     kinds = set(spec.kinds) - set(_ZERG)
     kinds |= {KIND_COUNTED[name] for name in ENEMIES if np.max(values.get(name, 0))}
     for name in names:
+        if name in RETIRED:
+            raise UserError(f"The simulator now has {name} fixed. Leave it out.")
         if np.array_equal(values.get(name, ()), usual.get(name, ())):
             continue
         if _ONLY_ON.get(name, spec.name) != spec.name:

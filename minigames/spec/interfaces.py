@@ -182,14 +182,16 @@ class TableInterface(Interface):
 
     def _spaces_without_layers(self, spec: Map) -> dict[str, spaces.Space]:
         parts: dict[str, spaces.Space] = {
-            "units": _box(-SIZE, 10_000, (spec.listed, len(self.unit_record)), np.int16),
+            "units": _box(-SIZE, 10_000, (spec.listed, len(names_of(self.unit_record))), np.int16),
             "player": _box(-_largest(spec), _largest(spec), (len(self.player_columns),), np.int32),
-            "last_order": _box(-1, _largest(spec), (len(records.LAST_ORDER),), np.int32),
+            "last_order": _box(-1, _largest(spec), (len(names_of(records.LAST_ORDER)),), np.int32),
             "available": spaces.MultiBinary(len(spec.rows)),
             "selects": spaces.MultiBinary(len(spec.rows)),
         }
         if spec.tracks_marines:
-            parts["marines"] = _box(0, SIZE, (2, len(records.MARINE_ESTIMATE)), np.float32)
+            parts["marines"] = _box(
+                0, SIZE, (2, len(names_of(records.MARINE_ESTIMATE))), np.float32
+            )
         if spec.fog:
             parts["leads"] = _box(0, 2, (SIZE, SIZE), np.int8)
         return parts
@@ -234,7 +236,7 @@ class Pysc2Interface(Interface):
             "game_loop": _box(0, _largest(spec), (1,), np.int32),
         }
         if self.feature_units:
-            shape = spec.capacity, len(self.unit_record)
+            shape = spec.capacity, len(names_of(self.unit_record))
             parts["feature_units"] = _box(-self.screen, _largest(spec), shape, np.int32)
         return parts
 

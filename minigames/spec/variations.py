@@ -175,11 +175,15 @@ def _units(setup: Mapping[str, Any]) -> int:
 
 
 def vary(base: Map, parameters: Mapping[str, Any]) -> Map:
-    """The map with these parameters on top of any that it has. With none, the map itself."""
+    """The map with these parameters on top of any that it has. With none, the map itself.
+
+    They may be a stored run's, so this passes over numbers that the simulator has retired.
+    """
+    parameters = physics.without_retired(_flat(parameters))
     if not parameters:
         return base
     usual = MAPS[base.name]
-    variation = _checked(usual, dict(base.variation) | _flat(parameters))
+    variation = _checked(usual, dict(base.variation) | parameters)
     setup = SETUPS.get(usual.name, {})
     more = _units(setup | variation) - _units(setup)
     more = more if usual.tracks_marines else max(more, 0)
@@ -215,6 +219,9 @@ def from_table(table: Mapping[str, Any], default_base: Map | None = None) -> Map
 def read_variation(path: Path, default_base: Map | None = None) -> Map:
     table = read_toml(path.expanduser(), "variation")
     try:
+        table = _flat(table)
+        if "format_version" not in table:  # It may be older than a number's retirement.
+            table = physics.without_retired(table)
         return from_table(table, default_base)
     except UserError as error:
         raise UserError(f"{path}: {error}") from error

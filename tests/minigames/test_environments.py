@@ -175,6 +175,8 @@ def test_bad_actions_are_refused(action):
         ({"games": 4}, "Unknown argument 'games'"),
         ({"backend": "real"}, "Unknown backend"),
         ({"render_mode": "ansi"}, "render_mode must be None"),
+        ({"physics": "9.9"}, "neither a game version"),
+        ({"physics": {"marine_speed": 1}, "variation": {"marine_speed": 2}}, "Both physics and"),
         ({"screen": 64}, "is for interface"),
         ({"interface": "raw"}, "interface must be"),
         ({"interface": "pysc2", "feature_units": "no"}, "must be True or False"),
@@ -226,6 +228,14 @@ def test_restored_games_play_on_alike_and_a_state_of_other_games_is_refused(mode
         assert same_arrays(*(games.step([[0, 70, 0]] * 2)[0] for games in (env, twin)))
     with pytest.raises(UserError, match="number of games"):
         twin.restore(MinigameVectorEnv().state())
+
+
+@pytest.mark.parametrize(
+    ("physics", "supply"), [("5.0.16", 13), (4.10, 15), ({"command_center_supply": 20}, 20)]
+)
+def test_physics_is_a_version_or_numbers(physics, supply):
+    observation, _ = gymnasium.make("sc2/BuildMarines-v0", physics=physics).reset(seed=0)
+    assert rows_of(observation["player"], PLAYER)["supply_cap"] == supply
 
 
 def test_one_game_reports_what_a_batch_of_one_does():

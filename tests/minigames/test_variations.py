@@ -15,7 +15,7 @@ from minigames import units as u
 from minigames.envs.vector import MinigameVectorEnv
 from minigames.errors import UserError
 from minigames.spec.maps import MAPS
-from minigames.spec.setups import AREAS, LIMITS, SETUPS
+from minigames.spec.setups import AREAS, KIND_COUNTED, LIMITS, PLACES, SETUPS
 from minigames.spec.variations import open_map, vary
 from scripted.player import ScriptedPlayer
 from tests.helpers import TINY, Scene, assert_refused, flags, run, same_arrays
@@ -114,6 +114,40 @@ def test_a_range_is_drawn_for_each_episode_from_its_seed_and_areas_hold():
 def test_a_file_of_version_1_and_a_stored_run_keep_parameters_without_effect():
     old = open_map(written(CLEAN + "format_version = 1\nroach_speed = 1"))
     assert old.variation["roach_speed"] == 1 and vary(SHARDS, old.variation) == old
+
+
+def test_old_files_and_stored_runs_may_name_a_retired_number(caplog):
+    clean = open_map(written(CLEAN))
+    assert open_map(written(CLEAN + "target_slack = 2")) == clean and "no longer" in caplog.text
+    assert vary(SHARDS, clean.variation | {"target_slack": 2}) == clean
+    with pytest.raises(UserError, match="target_slack fixed"):
+        MinigameVectorEnv(variation={"target_slack": 2})
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter"),
+    [
+        (name, parameter)
+        for name in MAPS
+        for parameter, count in PLACES.items()
+        if count in SETUPS[name] or (name, count) == ("MoveToBeacon", "beacons")
+    ],
+)
+def test_units_begin_each_episode_in_their_exact_places(name, parameter):
+    places = [[36.5, 22], [41, 33.25]][: 1 if parameter == "beacon_places" else 2]
+    env = MinigameVectorEnv(name, 3, variation={parameter: places, "seconds": 1})
+    env.reset(seed=0)
+    env.step(np.zeros((3, 3), int))
+    env.reset(options={"reset_mask": np.array([True, False, True])})
+    for units in env.backend.units[::2]:
+        placed = units[units["kind"] == KIND_COUNTED[PLACES[parameter]]]
+        assert [list(place) for place in placed[["x", "y"]].tolist()] == places
+
+
+def test_the_fog_lifts_only_where_a_marine_is_placed():
+    env = MinigameVectorEnv("FindAndDefeatZerglings", variation={"marine_places": [[12, 14]]})
+    visibility = env.reset(seed=0)[0]["minimap"][0, 0]
+    assert visibility[25, 6] == 2 and visibility[18, 16] == 0
 
 
 @pytest.mark.parametrize("name", MAPS)

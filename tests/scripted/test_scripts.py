@@ -93,7 +93,7 @@ def test_routes_pass_every_stop_once_within_reach_and_are_as_long_as_they_say(se
 EXPECTED = {
     "MoveToBeacon": (32, 25.5, 18),
     "CollectMineralShards": (20, 200, 150),
-    "FindAndDefeatZerglings": (16, 52, 0),
+    "FindAndDefeatZerglings": (64, 54, 0),
     "DefeatRoaches": (128, 165, 0),
     "DefeatZerglingsAndBanelings": (64, 500, 0),
     "CollectMineralsAndGas": (2, 6850, 6800),
