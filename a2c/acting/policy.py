@@ -71,9 +71,11 @@ def _compiled(network: Network, games: int, greedy: bool) -> Callable[..., Any]:
     Only a single game is described. It is what the viewer plays, which then needs no other graph.
     """
 
-    def step(observation: Tensors, memory: tf.Tensor, uniforms: tf.Tensor) -> Any:
+    def step(
+        observation: Tensors, memory: tf.Tensor, uniforms: tf.Tensor, forced: tf.Tensor
+    ) -> Any:
         features, heads, memory = forward(network, observation, memory)
-        actions = choose(heads, None if greedy else uniforms)
+        actions = tf.where(forced[:, :1] >= 0, forced, choose(heads, None if greedy else uniforms))
         of_script = heads.value if heads.script_value is None else heads.script_value
         values = tf.stack([heads.value, of_script], 1)
         description = describe(heads, actions[:, 0]) if games == 1 else {}
@@ -86,7 +88,9 @@ def _compiled(network: Network, games: int, greedy: bool) -> Callable[..., Any]:
     purpose = "greedy" if greedy else "sample"
     if (games, purpose) not in network.compiled:
         memory = tf.TensorSpec([games, network.memory_size])
-        specs = (network.input_specs(games), memory, tf.TensorSpec([games, uniforms_for(network)]))
+        uniforms = tf.TensorSpec([games, uniforms_for(network)])
+        forced = tf.TensorSpec([games, network.action_parts], tf.int32)
+        specs = (network.input_specs(games), memory, uniforms, forced)
         network.compiled[games, purpose] = Compiled(step, specs, network.use_xla)
     return network.compiled[games, purpose]
 
@@ -104,6 +108,7 @@ class Policy:
         self.rngs = GameRngs(games)
         self.memory = np.zeros((games, network.memory_size), np.float32)
         self._network, self._greedy, self._uniforms = network, greedy, uniforms_for(network)
+        self._unforced = np.full((games, network.action_parts), -1, np.int32)
         self._names = tuple(network.input_specs(games))
         self._step = _compiled(network, min(games, _BLOCK), greedy)
 
@@ -111,8 +116,15 @@ class Policy:
         self.rngs.seed(which, seeds)
         self.memory[which] = 0
 
-    def decide(self, observation: Observation) -> Decision:
-        self._last = self._inputs(observation), self.memory, self.rngs.uniform(self._uniforms)
+    def decide(self, observation: Observation, forced: np.ndarray | None = None) -> Decision:
+        """A game takes its row of `forced` [B, parts] as its action, unless that row is -1."""
+        forced = self._unforced if forced is None else forced
+        self._last = (
+            self._inputs(observation),
+            self.memory,
+            self.rngs.uniform(self._uniforms),
+            forced,
+        )
         decision, memory, self._description = self._run(*self._last)
         self.memory = memory.copy()
         return decision._replace(actions=decision.actions.copy())
@@ -123,7 +135,7 @@ class Policy:
     def values(self, observation: Observation) -> np.ndarray:
         """[B, 2]. It looks without acting: neither the memory nor the random numbers move on."""
         uniforms = np.full((len(self.memory), self._uniforms), 0.5, np.float32)
-        return self._run(self._inputs(observation), self.memory, uniforms)[0].values
+        return self._run(self._inputs(observation), self.memory, uniforms, self._unforced)[0].values
 
     def overlay(self, game: int) -> Arrays:
         description = self._description

@@ -26,6 +26,7 @@ class Transitions(NamedTuple):
     rewards: np.ndarray
     labels: np.ndarray
     labels_used: np.ndarray
+    labelled: np.ndarray
     untaught: np.ndarray  # A demonstration's call that no action stands for.
     ended: np.ndarray
     crashed: np.ndarray
@@ -41,8 +42,9 @@ class Steps(NamedTuple):
     advantages: Array  # [N]
     policy_mask: Array  # [N]: 1 where the policy chose the action.
     script_mask: Array  # [N]: 1 where the script did. A crashed episode's steps have neither.
-    labels: Array  # Like `actions`: what the script would do. [N, 0] if it labels only its own.
-    labels_used: Array  # [N, K], or [N, 0].
+    labels: Array  # Like `actions`: what the script did, or would do.
+    labels_used: Array  # [N, K]
+    label_mask: Array  # [N]: 1 where there is a label.
 
 
 class Rollout(NamedTuple):
@@ -60,11 +62,16 @@ class Minibatch(NamedTuple):
     seed: int = 0
 
 
-def steps_of(minibatch: Minibatch, rollout: Rollout, games: np.ndarray) -> np.ndarray:
+def steps_of(
+    minibatch: Minibatch, rollout: Rollout, games: np.ndarray, all_games: int
+) -> np.ndarray:
     """bool [T, B], for games with these numbers. It does not depend on how they are shared out."""
     rng, length = np.random.default_rng(minibatch.seed), len(rollout.starts)
-    # Memory is replayed from a rollout's start, so then a game's steps stay together.
-    shifts = np.zeros(length, int) if rollout.memory.size else rng.permutation(length)
+    if rollout.memory.size:  # It is replayed from the start, so a game's steps stay together.
+        # Even and odd games are shuffled apart, so that two workers have equal shares of each part.
+        order = np.concatenate([rng.permutation(np.arange(n, all_games, 2)) for n in (0, 1)])
+        return np.tile(np.argsort(order)[games] % minibatch.total == minibatch.number, (length, 1))
+    shifts = rng.permutation(length)
     # Workers are dealt games in turn, and with this skew each still has some of every part.
     skewed = games + games // minibatch.total + rng.integers(minibatch.total)
     return (shifts[:, None] + skewed) % minibatch.total == minibatch.number
@@ -93,7 +100,11 @@ def pieces(rollout: Rollout, chosen: np.ndarray, steps: int) -> Iterator[Rollout
             {name: field.take(index, 1) for name, field in rollout.features.items()},
             rollout.memory[index],
             rollout.starts[:, index],
-            part._replace(policy_mask=part.policy_mask * real, script_mask=part.script_mask * real),
+            part._replace(
+                policy_mask=part.policy_mask * real,
+                script_mask=part.script_mask * real,
+                label_mask=part.label_mask * real,
+            ),
         )
 
 

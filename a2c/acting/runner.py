@@ -76,6 +76,8 @@ class Runner:
     @np.errstate(invalid="ignore", over="ignore")  # The learner names a loss that is not finite.
     def run(self, teaching: Teaching) -> tuple[Rollout, Tally]:
         self._stagger(teaching.quota)
+        if not self.settings.demonstrations:
+            self.scripted = np.where(self.starts, self.numbers < teaching.quota, self.scripted)
         length, memory = self.settings.nsteps, self.policy.memory.copy()
         episodes: list[Episode] = []
         features: Arrays = {}
@@ -103,10 +105,8 @@ class Runner:
         actions[self.scripted] = advice.actions[self.scripted]
         return advice
 
-    def _labels(self, advice: np.ndarray, labelling: bool) -> tuple[np.ndarray, np.ndarray]:
+    def _labels(self, advice: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The teacher's actions, and the targets that they read."""
-        if not labelling:
-            return advice[:, :0], advice[:, :0]
         if self.env.interface.name == "pysc2":
             return advice, READS[advice[:, 0]]
         only_selects = np.take_along_axis(self.observation["selects"], advice[:, :1], 1)
@@ -141,11 +141,14 @@ class Runner:
         self, t: int, teaching: Teaching, episodes: list[Episode]
     ) -> tuple[Arrays, Transitions]:
         # The policy looks at scripted games too: it learns from them, and its memory follows them.
-        decision = self.policy.decide(self.observation)
-        actions, starts, scripted = decision.actions, self.starts, self.scripted
+        starts, scripted = self.starts, self.scripted
         labelling = teaching.labels and self.teacher.can_label
-        advice = self._ask_teacher(actions, labelling)
-        labels, labels_used = self._labels(advice.actions, labelling)
+        forced = np.full((len(starts), len(self.env.limits)), -1, np.int32)
+        advice = self._ask_teacher(forced, labelling)
+        decision = self.policy.decide(self.observation, forced)
+        actions = decision.actions
+        labelled = scripted | labelling
+        labels, labels_used = self._labels(np.where(labelled[:, None], advice.actions, 0))
         values = self._own_values(decision.values)
         self.observation, rewards, ended, crashed, info = self._play(actions, advice)
         self.starts = ended | crashed
@@ -167,6 +170,7 @@ class Runner:
             rewards=rewards,
             labels=labels,
             labels_used=labels_used,
+            labelled=labelled,
             untaught=np.zeros_like(scripted) if advice.untaught is None else advice.untaught,
             ended=ended,
             crashed=crashed,

@@ -34,7 +34,7 @@ class Worker:
     def gradient(self, minibatch: Minibatch, *weights: Coefficients) -> Gradient:
         """With several `weights`, `flat` has their gradients end to end."""
         assert self._rollout
-        chosen = steps_of(minibatch, self._rollout, self.runner.numbers)
+        chosen = steps_of(minibatch, self._rollout, self.runner.numbers, self.runner.settings.games)
         first, *rest = (self._gradient(self._rollout, chosen, each) for each in weights)
         if not rest:
             return first

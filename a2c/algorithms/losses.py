@@ -41,13 +41,10 @@ def value_loss(heads: Heads, steps: Steps) -> tuple[tf.Tensor, tf.Tensor]:
     return tf.reduce_sum(mask * tf.square(value - steps.returns)) / 2, tf.reduce_sum(mask)
 
 
-def imitation_loss(heads: Heads, steps: Steps, log_probs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def imitation_loss(heads: Heads, steps: Steps) -> tuple[tf.Tensor, tf.Tensor]:
     """Minus the log-probability of the script's actions, and their number."""
-    mask = steps.script_mask
-    if steps.labels.shape[-1]:
-        log_probs = joint(heads.log_probs(steps.labels), steps.labels_used)
-        mask += steps.policy_mask
-    return -tf.reduce_sum(mask * log_probs), tf.reduce_sum(mask)
+    log_probs = joint(heads.log_probs(steps.labels), steps.labels_used)
+    return -tf.reduce_sum(steps.label_mask * log_probs), tf.reduce_sum(steps.label_mask)
 
 
 def total_loss(
@@ -60,18 +57,20 @@ def total_loss(
     chosen, parts = steps.policy_mask, heads.log_probs(steps.actions)
     log_probs = joint(parts, steps.used)
     advantages = (steps.advantages - weights.advantage_mean) / weights.advantage_deviation
-    # Masked before any exp, since a scripted step's ratio can overflow.
-    now, before = chosen * log_probs, chosen * steps.log_probs
+    # A scripted step's ratio can overflow, and multiplying that by 0 would give NaN.
+    now = tf.where(chosen > 0, log_probs, tf.stop_gradient(log_probs))
+    terms = tf.where(chosen > 0, policy_loss(now, steps.log_probs, advantages), 0.0)
+    log_ratios = chosen * (log_probs - steps.log_probs)
     base_entropy = entropy(heads.base_logits)
     target_entropy = heads.targets_for(steps.actions[:, 0]).entropy() * steps.used
     sums = {
-        "policy_loss": tf.reduce_sum(chosen * policy_loss(now, before, advantages)),
-        "kl": tf.reduce_sum(tf.math.expm1(tf.minimum(now - before, 20)) - (now - before)),
+        "policy_loss": tf.reduce_sum(terms),
+        "kl": tf.reduce_sum(tf.math.expm1(tf.minimum(log_ratios, 20)) - log_ratios),
         "policy_loss_steps": tf.reduce_sum(chosen),
         "entropy_base": tf.reduce_sum(chosen * base_entropy),
     }
     sums["value_loss"], sums["value_steps"] = value_loss(heads, steps)
-    sums["imitation_loss"], sums["imitation_steps"] = imitation_loss(heads, steps, log_probs)
+    sums["imitation_loss"], sums["imitation_steps"] = imitation_loss(heads, steps)
     bonus = sums["entropy_base"] + tf.reduce_sum(chosen[:, None] * target_entropy)
     loss = (
         weights.policy * sums["policy_loss"]

@@ -59,4 +59,5 @@ def with_targets(
         script_mask=(whole & taken.scripted & ~taken.untaught).astype(np.float32),
         labels=taken.labels,
         labels_used=taken.labels_used.astype(np.float32),
+        label_mask=(whole & taken.labelled & ~taken.untaught).astype(np.float32),
     )

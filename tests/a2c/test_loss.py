@@ -64,10 +64,10 @@ def test_a_crash_voids_its_own_episode_and_no_other():
 
 
 PIXEL, BASE_ENTROPY = math.log(1024), -0.75 * math.log(0.75) - 0.25 * math.log(0.25)
-NO_LABELS = tf.zeros([3, 0], tf.int32)
+ACTIONS = tf.constant([[0, 5, 6], [1, 7, 8], [0, 0, 0]])
 
 
-def loss_by_hand(labels=NO_LABELS, script_value=None):
+def loss_by_hand(labels=ACTIONS, script_value=None):
     """A policy step that used xy0, a scripted one that used xy1, and one from a crashed game."""
     base_logits = tf.Variable([[math.log(3), 0, EXCLUDED]] * 3)
     target_logits, value = tf.Variable(tf.zeros([3, 2, 1024])), tf.Variable([1.0, 1, 1])
@@ -80,6 +80,7 @@ def loss_by_hand(labels=NO_LABELS, script_value=None):
         policy_mask=tf.constant([1.0, 0, 0]),
         script_mask=tf.constant([0.0, 1, 0]),
         labels=labels,
+        label_mask=tf.constant([float(labels is not ACTIONS), 1, 0]),
         labels_used=tf.constant([[0.0, 0], [0, 1], [1, 1]]),
     )
     weights = Coefficients(
@@ -136,7 +137,9 @@ def test_minibatches_take_each_step_once_in_pieces_of_one_shape(length, games, t
         set(),
     )
     for number in range(total):
-        chosen = steps_of(Minibatch(number, total, seed=3), rollout, 2 * np.arange(games))
+        chosen = steps_of(
+            Minibatch(number, total, seed=3), rollout, 2 * np.arange(games), 2 * games
+        )
         for piece in pieces(rollout, chosen, 8):
             taken += piece.features["n"][piece.steps.policy_mask > 0].tolist()
             shapes.add(piece.starts.shape)

@@ -123,7 +123,6 @@ def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
             lambda_returns(rewards, values, starts[::-1], values[0], 1, 1),
             np.ones_like(values),
         )
-        nothing = np.zeros((4, games, 0), np.float32)
         steps = Steps(
             actions=actions,
             used=np.zeros((4, games, 2), np.float32),
@@ -132,8 +131,9 @@ def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
             advantages=returns - values,
             policy_mask=ones,
             script_mask=0 * ones,
-            labels=nothing,
-            labels_used=nothing,
+            labels=actions,
+            labels_used=np.zeros((4, games, 2), np.float32),
+            label_mask=0 * ones,
         )
         features = {
             name: np.stack([d.features[name] for d in decisions]) for name in decisions[0].features
