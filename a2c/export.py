@@ -11,7 +11,6 @@ from a2c.framework import Tensors, tf
 from a2c.networks.base import Network
 from common.runs.checkpoint import Checkpoint
 from minigames import records
-from minigames.spec import functions as fn
 from minigames.spec.arguments import ARGUMENTS
 from minigames.spec.interfaces import PYSC2_PLAYER, VARYING_MINIMAP, VARYING_SCREEN
 from minigames.units import UNIT_TYPES
@@ -21,14 +20,14 @@ def _names(columns: np.dtype | tuple[str, ...]) -> str:
     return ", ".join(columns if isinstance(columns, tuple) else records.names_of(columns))
 
 
-_MEANINGS = {
+_TABLE_MEANINGS = {
     "units": f"pysc2's feature_units at 32 px, sorted, then rows of zeros: {_names(records.SEEN)}",
     "player": _names(records.PLAYER),
     "marines": f"each marine's estimated pixel and its orders: {_names(records.MARINE_ESTIMATE)}",
     "leads": "minimap [y, x]: 0 clear, 1 not yet searched in this wave, 2 an enemy last seen there",
     "last_order": f"the last command given (base -1 if none): {_names(records.LAST_ORDER)}",
     "available": "1 for each base action that can be taken",
-    "selects": "1 for each base action that would only select its units",
+    "selects": "1 for each base action whose units are not selected. It would only select them",
     "screen": f"layers [y, x]: {_names(records.SCREEN_LAYERS)}",
     "minimap": f"layers [y, x]: {_names(records.MINIMAP_LAYERS)}",
     "memory": "zeros at an episode's start, and after that the last step's `next_memory`",
@@ -50,6 +49,7 @@ _PYSC2_MEANINGS = {
     "base_probabilities": "over the function ids",
     "target_probabilities": "screen's and minimap's for the likeliest function, at 32 px",
 }
+_MEANINGS = {"table": _TABLE_MEANINGS, "pysc2": _TABLE_MEANINGS | _PYSC2_MEANINGS}
 
 
 def _table(tensors: Tensors, meanings: dict[str, str]) -> list[str]:
@@ -68,8 +68,8 @@ def _description(
         f"{kind} {UNIT_TYPES[kind].name} (type {UNIT_TYPES[kind].type_id})"
         for kind in network.map.kinds
     )
-    in_table = network.interface.name == "table"
-    meanings = _MEANINGS if in_table else _MEANINGS | _PYSC2_MEANINGS
+    interface = network.interface
+    meanings = _MEANINGS[interface.name]
     lines = [
         f"# {settings.map} agent\n",
         f"An sc2-a2c `{settings.policy}` policy, trained for {checkpoint.steps:,} steps on the",
@@ -81,18 +81,9 @@ def _description(
         f"\nA unit's kind is {', '.join(kinds)}.\n",
         "## Outputs\n",
         *_table(outputs, meanings),
+        f"\n## {interface.choice_noun.capitalize()}s\n",
+        *(f"- {number}: {name}" for number, name in interface.choices(network.map).items()),
     ]
-    if in_table:
-        lines += [
-            "\n## Base actions\n",
-            "If a base action's units are not the selection, the step selects them instead.\n",
-            *(f"- {base}: {row.name}" for base, row in enumerate(network.map.rows)),
-        ]
-    else:
-        lines += [
-            "\n## Functions\n",
-            *(f"- {id_}: {name}" for id_, name in sorted(fn.NAMES.items())),
-        ]
     return "\n".join(lines) + "\n"
 
 

@@ -15,8 +15,6 @@ from pysc2_evolved.lib.actions import FunctionCall
 from a2c.acting.policy import Policy
 from a2c.players import Trained, load_trained
 from common.runs.search import find_agent
-from minigames.control.controller import Controller
-from minigames.control.passthrough import Passthrough
 from minigames.errors import UserError
 from minigames.records import Frames
 from minigames.sc2.client.game import interface_format
@@ -50,8 +48,8 @@ class TrainedAgent(BaseAgent):
             "step_mul": checkpoint.settings.step_mul,
             "agent_interface_format": interface_format(self._interface),
         }
-        self._policy, in_table = Policy(network, 1, greedy), self._interface.name == "table"
-        self._controller = Controller(spec, 1) if in_table else Passthrough(self._interface, 1)
+        self._policy = Policy(network, 1, greedy)
+        self._controller = self._interface.controller(MAPS[spec.name], 1)
         self._frames = Frames.empty(1, spec.capacity, self._interface)
         self._seeds = np.array([seed])
 

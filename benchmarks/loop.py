@@ -7,15 +7,17 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from a2c.acting.policy import as_player
 from a2c.acting.pool import ThreadPool
 from a2c.networks.base import build_network
-from a2c.players import as_player
-from a2c.training import schedule
+from a2c.process import tune_process, usable_cores
 from a2c.training.learner import Learner
-from a2c.training.process import tune_process, usable_cores
+from a2c.training.schedule import Schedule
 from benchmarks.tables import header, row
 from common.config.settings import Settings
 from common.evaluation.scoring import EvaluationSettings, evaluate
+from common.runs.budget import Origin
+from common.runs.metrics import Metrics
 from minigames.spec.maps import MAPS
 
 _SECONDS = 4
@@ -30,15 +32,14 @@ class Loop:
         self.network = build_network(settings)
         self.learner = Learner(settings, self.network)
         self.pool: Any = ThreadPool(settings, self.network)
-        self.pool.start({}, settings.num_scripts, 0)
-        self.rates = schedule.rates(settings, schedule.Stage(), 0, settings.critic_warmup)
+        self.pool.start({}, 0)
+        self.rates, self.handover = Schedule(settings, Origin()).at(Metrics(settings.critic_warmup))
         self.update()
 
     def update(self) -> float:
-        scripts = self.settings.num_scripts
-        _, counts = self.pool.collect(schedule.Teaching(scripts, labels=scripts > 0))
+        counts = self.pool.collect(self.handover)
         self.learner.update(self.pool.gradient, counts, self.rates, 0)
-        return counts["steps"]
+        return counts.steps
 
     def speed(self) -> float:
         began, steps = time.perf_counter(), 0.0
@@ -71,7 +72,7 @@ def _shares(scripts: int, **changes: Any) -> list[str]:
     time_calls("learning", loop.learner, "update")
     time_calls("simulator", runner.env.backend, "step", "start")
     time_calls("simulator", runner.env.controller, "observe", "decide")
-    time_calls("script", runner.teacher, "advise")
+    time_calls("script", runner.mixer, "guide")
     began = time.perf_counter()
     loop.speed()
     whole = time.perf_counter() - began

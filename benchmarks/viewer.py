@@ -29,7 +29,7 @@ def _first_frame(*arguments: object) -> str:
 def _frame_rate(replay: Path) -> str:
     """How many it could draw a second, in the last and busiest part of the episode."""
     tracks = load_replay(replay)
-    window, began = Window(lambda _: tracks), time.perf_counter()
+    window, began = Window([tracks]), time.perf_counter()
     for frame in range(400):
         window.seek(tracks[0].players["loop"][-1] - 300 + frame * 0.75)
         window.draw()

@@ -99,20 +99,21 @@ def _batched(script: ModuleType) -> Callable[..., None]:
 class ScriptedPlayer:
     """The `Agent` for a script: one named in `catalogue.SCRIPTS`, or a module of your own.
 
-    docs/scripts.md says what the module holds. A script with no MEMORY `can_label`: its action
-    depends on the observation alone, so it can be asked about games that somebody else is playing.
+    docs/scripts.md says what the module holds. Every script `can_label`: it can be asked about a
+    game that somebody else is playing, since it learns of each order from the next observation.
     """
+
+    can_label = True
 
     def __init__(
         self, spec: Map, games: int, step_mul: int, script: str | ModuleType | None = None
     ) -> None:
         self._script = script if isinstance(script, ModuleType) else load_script(spec.name, script)
         self._step_mul = step_mul
-        self.can_label = not hasattr(self._script, "MEMORY")
         self.memories = np.zeros(games, getattr(self._script, "MEMORY", _NO_MEMORY))
         # One for each game, so that a search can try many in a batch without compiling again.
         self.tactics: np.ndarray | None = None
-        if self.can_label and hasattr(self._script, "TACTIC"):
+        if hasattr(self._script, "TACTIC") and not hasattr(self._script, "MEMORY"):
             tactic = self._script.TACTIC
             fields = record(**dict.fromkeys(tactic, "f8"))
             self.tactics = np.array([tuple(tactic.values())] * games, fields)

@@ -7,17 +7,17 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from a2c.acting.rollout import Minibatch
-from a2c.acting.tally import Tally, add_tallies
 from a2c.acting.worker import Worker
-from a2c.algorithms.catalogue import build_algorithm
+from a2c.algorithms.base import build_algorithm
+from a2c.algorithms.gradients import Gradient, GradientFunction, add_gradients
 from a2c.algorithms.losses import Coefficients
+from a2c.mixing.handover import Handover
 from a2c.networks.base import Network
-from a2c.training.gradients import Gradient, GradientFunction, add_gradients
-from a2c.training.process import usable_cores
-from a2c.training.schedule import Teaching
+from a2c.process import usable_cores
+from a2c.rollout import Minibatch
 from common.config.settings import Settings
 from common.evaluation.demonstrations import Demonstration
+from common.runs.counters import Counts, add_counts
 from minigames.backends import BACKENDS
 from minigames.records import Arrays
 
@@ -45,14 +45,14 @@ class WorkerPool(Protocol):
     label: str  # The backend's, known once the games have started,
     game_version: str | None  # as is this, for the real game.
 
-    def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
+    def start(self, state: Arrays, episodes_played: int) -> None:
         """Carries on from `state`, or if that is empty begins fresh episodes."""
 
-    def collect(self, teaching: Teaching) -> Tally:
+    def collect(self, handover: Handover) -> Counts:
         """Plays one rollout of every game. Each worker keeps its own."""
 
-    def gradient(self, minibatch: Minibatch, *weights: Coefficients) -> Gradient:
-        """On the rollouts last collected. Several `weights` give their gradients end to end."""
+    def gradient(self, minibatch: Minibatch, weights: Coefficients) -> Gradient:
+        """On the rollouts last collected."""
 
     def state(self) -> Arrays: ...
 
@@ -76,18 +76,18 @@ class ThreadPool:
         self.label = ""
         self.game_version: str | None = None
 
-    def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
+    def start(self, state: Arrays, episodes_played: int) -> None:
         def start(worker: Worker) -> None:
-            worker.runner.start(share_of(state, worker.runner.numbers), quota, episodes_played)
+            worker.runner.start(share_of(state, worker.runner.numbers), episodes_played)
 
         self._each(start)
         self.label, self.game_version = self.workers[0].runner.identity()
 
-    def collect(self, teaching: Teaching) -> Tally:
-        return add_tallies(self._each(lambda worker: worker.collect(teaching)))
+    def collect(self, handover: Handover) -> Counts:
+        return add_counts(self._each(lambda worker: worker.collect(handover)))
 
-    def gradient(self, minibatch: Minibatch, *weights: Coefficients) -> Gradient:
-        return add_gradients(self._each(lambda worker: worker.gradient(minibatch, *weights)))
+    def gradient(self, minibatch: Minibatch, weights: Coefficients) -> Gradient:
+        return add_gradients(self._each(lambda worker: worker.gradient(minibatch, weights)))
 
     def state(self) -> Arrays:
         return merge([worker.runner.state() for worker in self.workers], self._shares)

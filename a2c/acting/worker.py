@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from a2c.acting.rollout import Minibatch, Rollout, steps_of
 from a2c.acting.runner import Runner
-from a2c.acting.tally import Tally
+from a2c.algorithms.gradients import Gradient, GradientFunction
 from a2c.algorithms.losses import Coefficients
-from a2c.training.gradients import Gradient, GradientFunction
-from a2c.training.schedule import Teaching
+from a2c.mixing.handover import Handover
+from a2c.rollout import Minibatch, Rollout
 from common.config.settings import Settings
 from common.evaluation.demonstrations import Demonstration
+from common.runs.counters import Counts
 
 
 class Worker:
@@ -26,16 +26,11 @@ class Worker:
         self._gradient = gradient
         self._rollout: Rollout | None = None
 
-    def collect(self, teaching: Teaching) -> Tally:
+    def collect(self, handover: Handover) -> Counts:
         self._rollout = None  # Frees the last one first.
-        self._rollout, tally = self.runner.run(teaching)
-        return tally
+        self._rollout, counts = self.runner.run(handover)
+        return counts
 
-    def gradient(self, minibatch: Minibatch, *weights: Coefficients) -> Gradient:
-        """With several `weights`, `flat` has their gradients end to end."""
+    def gradient(self, minibatch: Minibatch, weights: Coefficients) -> Gradient:
         assert self._rollout
-        chosen = steps_of(minibatch, self._rollout, self.runner.numbers, self.runner.settings.games)
-        first, *rest = (self._gradient(self._rollout, chosen, each) for each in weights)
-        if not rest:
-            return first
-        return first._replace(flat=np.concatenate([part.flat for part in (first, *rest)]))
+        return self._gradient(self._rollout, self.runner.numbers, minibatch, weights)

@@ -1,6 +1,6 @@
 """Advantage actor-critic (Mnih et al. 2016): one gradient step on the whole rollout."""
 
-from a2c.algorithms.catalogue import Algorithm
+from a2c.algorithms.base import Algorithm
 from a2c.framework import tf
 
 

@@ -6,17 +6,17 @@ docs/learning.md has it as an equation. Everything is a sum over steps, so worke
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from a2c.acting.rollout import Array, Steps
 from a2c.distributions import entropy
 from a2c.framework import Tensors, tf
 from a2c.networks.base import Heads
+from a2c.rollout import Array, Steps
 
 # (log-probabilities now, those when acting, normalised advantages), each [N], to a loss [N].
 PolicyLoss: TypeAlias = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
 
 
 class Coefficients(NamedTuple):
-    """The weight of each term, and statistics of the whole batch that normalise them."""
+    """The weight of each term, and statistics of the whole rollout that normalise them."""
 
     policy: Array
     value: Array
@@ -27,13 +27,8 @@ class Coefficients(NamedTuple):
     value_deviation: Array = 1.0
 
 
-def joint(log_probs: tf.Tensor, used: tf.Tensor) -> tf.Tensor:
-    """[N] from each part's log-probability [N, 1 + K]. Only the targets that were read count."""
-    return log_probs[:, 0] + tf.reduce_sum(log_probs[:, 1:] * used, 1)
-
-
 def value_loss(heads: Heads, steps: Steps) -> tuple[tf.Tensor, tf.Tensor]:
-    """Half the squared error, and its number of steps. Scripted ones need a `script_value`."""
+    """Half the squared error, and its number of steps. Scripted steps need a `script_value`."""
     value, mask = heads.value, steps.policy_mask
     if heads.script_value is not None:
         value = tf.where(steps.script_mask > 0, heads.script_value, value)
@@ -43,7 +38,7 @@ def value_loss(heads: Heads, steps: Steps) -> tuple[tf.Tensor, tf.Tensor]:
 
 def imitation_loss(heads: Heads, steps: Steps) -> tuple[tf.Tensor, tf.Tensor]:
     """Minus the log-probability of the script's actions, and their number."""
-    log_probs = joint(heads.log_probs(steps.labels), steps.labels_used)
+    log_probs = heads.log_prob(steps.labels, steps.labels_used)
     return -tf.reduce_sum(steps.label_mask * log_probs), tf.reduce_sum(steps.label_mask)
 
 
@@ -54,8 +49,7 @@ def total_loss(
     tf.debugging.assert_shapes(
         [(steps.actions[:, 1:], ("N", "K")), (steps.used, ("N", "K")), (heads.value, ("N",))]
     )
-    chosen, parts = steps.policy_mask, heads.log_probs(steps.actions)
-    log_probs = joint(parts, steps.used)
+    chosen, log_probs = steps.policy_mask, heads.log_prob(steps.actions, steps.used)
     advantages = (steps.advantages - weights.advantage_mean) / weights.advantage_deviation
     # A scripted step's ratio can overflow, and multiplying that by 0 would give NaN.
     now = tf.where(chosen > 0, log_probs, tf.stop_gradient(log_probs))
@@ -66,11 +60,11 @@ def total_loss(
     sums = {
         "policy_loss": tf.reduce_sum(terms),
         "kl": tf.reduce_sum(tf.math.expm1(tf.minimum(log_ratios, 20)) - log_ratios),
-        "policy_loss_steps": tf.reduce_sum(chosen),
         "entropy_base": tf.reduce_sum(chosen * base_entropy),
     }
-    sums["value_loss"], sums["value_steps"] = value_loss(heads, steps)
-    sums["imitation_loss"], sums["imitation_steps"] = imitation_loss(heads, steps)
+    sums |= {f"{name}_steps": tf.reduce_sum(chosen) for name in sums}
+    sums["value_loss"], sums["value_loss_steps"] = value_loss(heads, steps)
+    sums["imitation_loss"], sums["imitation_loss_steps"] = imitation_loss(heads, steps)
     bonus = sums["entropy_base"] + tf.reduce_sum(chosen[:, None] * target_entropy)
     loss = (
         weights.policy * sums["policy_loss"]

@@ -1,8 +1,8 @@
 """Proximal policy optimisation (Schulman et al. 2017): several clipped steps on one rollout."""
 
-from a2c.acting.rollout import Minibatch
-from a2c.algorithms.catalogue import Algorithm
+from a2c.algorithms.base import Algorithm
 from a2c.framework import tf
+from a2c.rollout import Minibatch
 
 _LARGEST_LOG_RATIO = 3.0  # A narrow target's ratio can explode, and the clip bounds only one side.
 

@@ -11,17 +11,18 @@ import numpy as np
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from a2c.training.schedule import Teaching
+from a2c.mixing.handover import Handover
 from common.config.settings import Settings
+from common.runs.counters import Counts, add_counts
 from minigames.backends import rules_version
 from minigames.errors import UserError
 from minigames.records import Arrays
 
 if TYPE_CHECKING:
-    from a2c.acting.rollout import Minibatch
-    from a2c.acting.tally import Tally
     from a2c.acting.worker import Worker
-    from a2c.training.gradients import Gradient
+    from a2c.algorithms.gradients import Gradient
+    from a2c.algorithms.losses import Coefficients
+    from a2c.rollout import Minibatch
 
 T = TypeVar("T")
 
@@ -46,7 +47,7 @@ class Actor:
         self._settings, self._demonstrations = settings, demonstrations
         self._workers: dict[int, Worker] = {}
         self._children: list[Any] = []
-        self._tallies: dict[int, tuple[int, Tally]] = {}  # Each share's last, with its ticket.
+        self._counts: dict[int, tuple[int, Counts]] = {}  # Each share's last, with its ticket.
 
     def ready(self) -> bool:
         return True
@@ -60,17 +61,16 @@ class Actor:
         share: int,
         numbers: np.ndarray,
         state: Arrays,
-        quota: int,
         episodes_played: int,
         versions: tuple[int, int],
     ) -> tuple[str, str | None]:
         """Returns the backend's label and the game's version."""
         from a2c.acting.worker import Worker
-        from a2c.algorithms.catalogue import build_algorithm
+        from a2c.algorithms.base import build_algorithm
+        from a2c.algorithms.gradients import GradientFunction
         from a2c.networks.base import build_network
         from a2c.networks.weights import FlatWeights
-        from a2c.training.gradients import GradientFunction
-        from a2c.training.process import tune_process
+        from a2c.process import tune_process
 
         if not self._workers:
             tune_process(self._settings, cores=1)
@@ -82,37 +82,36 @@ class Actor:
         worker = self._workers[share] = Worker(
             self._settings, self._gradient, numbers, self._demonstrations
         )
-        worker.runner.start(state, quota, episodes_played)
+        worker.runner.start(state, episodes_played)
         return worker.runner.identity()
 
     def collect(
-        self, share: int | None, weights: np.ndarray, teaching: Teaching, ticket: int
-    ) -> tuple["Tally", list[int]]:
-        """Of one share, or with None of this actor's whole branch. Also says which shares answered.
+        self, share: int | None, weights: np.ndarray, handover: Handover, ticket: int
+    ) -> tuple[Counts, list[int]]:
+        """Of one share, or with None of this actor's branch. Also says which shares answered.
 
         A share that is asked twice with one `ticket`, because its parent was lost, plays only once.
         """
-        from a2c.acting.tally import add_tallies
 
-        def own(share: int) -> "Tally":
-            if self._tallies.get(share, (None,))[0] != ticket:
-                self._tallies[share] = ticket, self._workers[share].collect(teaching)
-            return self._tallies[share][1]
+        def own(share: int) -> Counts:
+            if self._counts.get(share, (None,))[0] != ticket:
+                self._counts[share] = ticket, self._workers[share].collect(handover)
+            return self._counts[share][1]
 
-        return self._relay("collect", share, weights, (teaching, ticket), own, add_tallies)
+        return self._relay("collect", share, weights, (handover, ticket), own, add_counts)
 
     def gradient(
         self,
         share: int | None,
         weights: np.ndarray | None,
         minibatch: "Minibatch",
-        coefficients: Sequence[Any],
+        coefficients: "Coefficients",
     ) -> tuple["Gradient", list[int]]:
         """Like `collect`. `weights` is None if they have not changed since the last call."""
-        from a2c.training.gradients import add_gradients
+        from a2c.algorithms.gradients import add_gradients
 
         def own(share: int) -> "Gradient":
-            return self._workers[share].gradient(minibatch, *coefficients)
+            return self._workers[share].gradient(minibatch, coefficients)
 
         return self._relay(
             "gradient", share, weights, (minibatch, coefficients), own, add_gradients

@@ -11,18 +11,20 @@ import numpy as np
 import ray
 
 from a2c.acting.pool import merge, share_of, share_out
-from a2c.acting.rollout import Minibatch
-from a2c.acting.tally import Tally, add_tallies
+from a2c.algorithms.gradients import Gradient, add_gradients
 from a2c.algorithms.losses import Coefficients
 from a2c.cluster.actor import Actor, result_of
 from a2c.cluster.connection import INLINE
+from a2c.mixing.handover import Handover
 from a2c.networks.base import Network
 from a2c.networks.weights import FlatWeights
-from a2c.training.gradients import Gradient, add_gradients
-from a2c.training.schedule import Teaching
+from a2c.rollout import Minibatch
+from common.config.extensions import class_of
 from common.config.settings import OPTIONS, Settings
 from common.config.user_code import is_code, load_code
+from common.config.user_imports import was_imported_here
 from common.evaluation.demonstrations import Demonstration
+from common.runs.counters import Counts, add_counts
 from minigames.backends import rules_version
 from minigames.errors import GameFailure, UserError
 from minigames.records import Arrays
@@ -49,15 +51,18 @@ log = logging.getLogger("sc2-a2c")
 
 
 def _with_code(settings: Settings) -> Settings:
-    """The user's classes travel whole, since the other machines need not have their files."""
+    """The user's classes travel by value, since the other machines need not have their files."""
     loaded: dict[str, Any] = {
         name: load_code(value, name)
         for name, value in vars(settings).items()
         if OPTIONS[name].code and is_code(value)
     }
     for code in loaded.values():
-        module = sys.modules.get(getattr(code.target, "func", code.target).__module__)
-        if module and "site-packages" not in getattr(module, "__file__", "site-packages"):
+        name = class_of(code.target).__module__
+        # The package of a user's folder takes the files beside the class along.
+        module = sys.modules.get(name.partition(".")[0] if was_imported_here(name) else name)
+        file = getattr(module, "__file__", None)
+        if was_imported_here(name) or (file and "site-packages" not in file):
             ray.cloudpickle.register_pickle_by_value(module)
     return Settings(**vars(settings) | loaded)
 
@@ -88,7 +93,7 @@ class RayPool:
         self.label = ""
         self.game_version: str | None = None
 
-    def start(self, state: Arrays, quota: int, episodes_played: int) -> None:
+    def start(self, state: Arrays, episodes_played: int) -> None:
         everyone = range(len(self._shares))
         self._played = episodes_played
         self._actors = self._spawn(everyone, _PLACING_SECONDS)
@@ -97,34 +102,33 @@ class RayPool:
                 f"Ray found free cores for only {len(self._actors)} of {len(self._shares)} workers."
             )
         # One that is lost already is replaced at the first update.
-        self._start(everyone, state, quota)
+        self._start(everyone, state)
         log.info("Playing on %s Ray worker%s.", len(everyone), "s" * (len(everyone) > 1))
 
-    def collect(self, teaching: Teaching) -> Tally:
+    def collect(self, handover: Handover) -> Counts:
         weights = self._sent = self._weights.get()
         self._ticket += 1
-        arguments, cut_short = (weights, teaching, self._ticket), 0
+        arguments, cut_short = (weights, handover, self._ticket), 0
         parts, owing = self._ask("collect", arguments, arguments)
         while owing:
-            cut_short += self._reassign(owing, teaching.quota)
+            cut_short += self._reassign(owing)
             more, owing = self._ask_each("collect", arguments, owing)
             parts += more
         self._in_step = True
-        whole = add_tallies(parts)
-        if whole.sums["crashes"]:
+        counts = add_counts(parts)
+        if counts.crashes:
             log.warning("A worker's game failed, and was restarted.")
-        self._played += len(whole.episodes) + int(whole.sums["crashes"])
-        whole.sums["crashes"] += cut_short
-        return whole
+        self._played += len(counts.episodes) + counts.crashes
+        return counts._replace(crashes=counts.crashes + cut_short)
 
-    def gradient(self, minibatch: Minibatch, *weights: Coefficients) -> Gradient:
+    def gradient(self, minibatch: Minibatch, weights: Coefficients) -> Gradient:
         """A worker lost since the rollout adds nothing, and the next rollout replaces it."""
         before, self._sent = self._sent, self._weights.get()
         news = None if np.array_equal(before, self._sent) else self._sent
         parts, _ = self._ask(
             "gradient", (news, minibatch, weights), (self._sent, minibatch, weights)
         )
-        size = len(weights) * self._weights.trainable_size
+        size = self._weights.trainable_size
         return add_gradients(parts or [Gradient(np.zeros(size, np.float32), 0, {})])
 
     def state(self) -> Arrays:
@@ -173,12 +177,12 @@ class RayPool:
             }
         )
 
-    def _start(self, shares: Iterable[int], state: Arrays, quota: int) -> None:
+    def _start(self, shares: Iterable[int], state: Arrays) -> None:
         versions, calls = (self._network.features_version, rules_version()), {}
         for share in shares:
             numbers = self._shares[share]
             calls[share] = self._actors[share].start.remote(
-                share, numbers, share_of(state, numbers), quota, self._played, versions
+                share, numbers, share_of(state, numbers), self._played, versions
             )
         for identity in self._gather(calls).values():
             self.label, self.game_version = identity
@@ -194,7 +198,7 @@ class RayPool:
             ray.kill(actors.pop(share))
         return actors
 
-    def _reassign(self, lost: list[int], quota: int) -> int:
+    def _reassign(self, lost: list[int]) -> int:
         """Gives shares to new workers, or to the least busy. Returns their number of games."""
         self._in_step = False
         dead = {self._actors[share] for share in lost}
@@ -221,7 +225,7 @@ class RayPool:
         )
         games = sum(len(self._shares[share]) for share in lost)
         self._played += games
-        self._start(lost, {}, quota)
+        self._start(lost, {})
         return games
 
     def _gather(self, calls: dict[int, ray.ObjectRef], seconds: float = math.inf) -> dict[int, Any]:

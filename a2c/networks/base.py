@@ -14,17 +14,9 @@ from a2c.networks.keras_layers import check_layer, named_weights
 from common.config.defaults import POLICIES
 from common.config.extensions import load_class
 from common.config.settings import Settings
-from minigames.envs.spaces import action_space, observation_space
 from minigames.errors import UserError
-from minigames.records import PLAYER, names_of
-from minigames.spec.interfaces import pysc2_interface, table_interface
 
 SUMMARY_SIZE = 64
-# In each interface: the part of an observation that has the clock, its column, and the mask.
-_CLOCK_AND_MASK = {
-    "table": ("player", names_of(PLAYER).index("loop"), "available"),
-    "pysc2": ("game_loop", 0, "available_actions"),
-}
 
 
 class Heads(NamedTuple):
@@ -46,6 +38,11 @@ class Heads(NamedTuple):
             [base[:, None], self.targets_for(actions[:, 0]).log_prob(actions[:, 1:])], 1
         )
 
+    def log_prob(self, actions: tf.Tensor, used: tf.Tensor) -> tf.Tensor:
+        """[B], of the base action together with those of its targets that were `used` [B, K]."""
+        parts = self.log_probs(actions)
+        return parts[:, 0] + tf.reduce_sum(parts[:, 1:] * used, 1)
+
 
 class Network(abc.ABC):
     """observation -> `prepare` -> features -> `encode` -> summary -> memory -> `decode` -> heads.
@@ -63,14 +60,9 @@ class Network(abc.ABC):
         self._spec = spec = settings.spec
         # A network from before its map's table grew knows only the table's first base actions.
         self.map = dataclasses.replace(spec, rows=spec.rows[: settings.base_actions or None])
-        self.interface = (
-            pysc2_interface(settings.screen, settings.minimap)
-            if settings.interface == "pysc2"
-            else table_interface(self.map.fog, self.needs_layers)
-        )
-        self.action_sizes = action_space(spec, self.interface).nvec.tolist()
+        self.interface = settings.choose_interface(self.needs_layers)
+        self.action_sizes = self.interface.action_sizes(spec)
         self.action_parts = len(self.action_sizes)
-        self._clock, self._loop_column, self._mask = _CLOCK_AND_MASK[settings.interface]
         self.width = settings.width
         self._seeds = np.random.default_rng(settings.seed)
         self._layers: dict[str, keras.Layer] = {}
@@ -142,13 +134,13 @@ class Network(abc.ABC):
         return self.add(name, layer)
 
     def features(self, observation: Tensors) -> Tensors:
-        loop = tf.cast(observation[self._clock][:, self._loop_column], tf.float32)
+        loop = tf.cast(observation[self.interface.clock_key][:, 0], tf.float32)
         steps_left = tf.maximum(self.map.loops - loop, 0) / self.step_mul
         if self.map.rows != self._spec.rows:
             known = {"available", "selects"} & observation.keys()
             observation = observation | {n: observation[n][:, : len(self.map.rows)] for n in known}
         return self.prepare(observation) | {
-            "available": tf.cast(observation[self._mask], tf.bool),
+            "available": tf.cast(observation[self.interface.mask_key], tf.bool),
             "horizon": _discounted_steps(steps_left, self.gamma),
         }
 
@@ -205,8 +197,8 @@ class Network(abc.ABC):
         return signal, tf.concat(packed, 1)
 
     def input_specs(self, games: int | None) -> dict[str, tf.TensorSpec]:
-        space: Any = observation_space(self._spec, self.interface)
-        names = dict.fromkeys((*self.inputs, self._clock, self._mask))
+        space: Any = self.interface.observation_space(self._spec)
+        names = dict.fromkeys((*self.inputs, self.interface.clock_key, self.interface.mask_key))
         if missing := [name for name in names if name not in space.spaces]:
             raise UserError(
                 f"The network reads {missing[0]!r}, but these observations have only"

@@ -1,5 +1,6 @@
 """Between a network's variables and arrays: a checkpoint's, or one flat vector."""
 
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -41,6 +42,16 @@ def load_network(checkpoint: Checkpoint, **changes: Any) -> Network:
     return network
 
 
+def _parts(sizes: Mapping[str, int]) -> tuple[list[slice], list[slice]]:
+    """Where the policy's weights lie in the flat vector, and where the critic's do."""
+    parts: tuple[list[slice], list[slice]] = [], []
+    end = 0
+    for is_critic, names in itertools.groupby(sizes, lambda n: n.startswith(("value", "critic"))):
+        start, end = end, end + sum(sizes[name] for name in names)
+        parts[is_critic].append(slice(start, end))
+    return parts
+
+
 class FlatWeights:
     """All of a network's variables as one vector: the trainable ones come first."""
 
@@ -49,6 +60,8 @@ class FlatWeights:
         sizes = [variable.shape.num_elements() for variable in variables]
         trained = sizes[: len(network.trainable)]
         self.trainable_size = sum(trained)
+        self.shapes = {name: tuple(weight.shape) for name, weight in network.trainable.items()}
+        self.policy_parts, self.critic_parts = _parts(dict(zip(self.shapes, trained, strict=True)))
 
         def get() -> tf.Tensor:
             return tf.concat([tf.reshape(variable, [-1]) for variable in variables], 0)

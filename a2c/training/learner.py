@@ -1,33 +1,31 @@
 """One update: for each of the algorithm's minibatches, a gradient and a step of the optimiser."""
 
-import itertools
 import math
-from collections.abc import Mapping
-from typing import Protocol
+from collections.abc import Callable
 
 import numpy as np
 import threadpoolctl
 
-from a2c.acting.rollout import Minibatch
-from a2c.algorithms.catalogue import build_algorithm
+from a2c.algorithms.base import build_algorithm
+from a2c.algorithms.gradients import Gradient
 from a2c.algorithms.losses import Coefficients
-from a2c.algorithms.normalisation import moments
-from a2c.algorithms.optimiser import Optimiser, split
+from a2c.algorithms.optimiser import Optimiser
 from a2c.networks.base import Network
 from a2c.networks.weights import FlatWeights
-from a2c.training.gradients import Gradient
+from a2c.rollout import Minibatch
 from a2c.training.schedule import Rates
 from common.config.settings import Settings
-from common.runs.metrics import add_sums
+from common.runs.counters import Counts, Mean, Moments, add_by_name
+from common.runs.metrics import check_own_name
 from minigames.errors import Diverged
 from minigames.records import Arrays
 
 _REWARD_RATE = 0.002  # How fast the value's scale follows the rewards, once it has settled.
 _DIAGNOSTIC_STEPS = 512
+_TERMS = ("policy", "value", "imitation", "entropy")
+_REPORTED = ("policy_loss", "value_loss", "imitation_loss", "entropy_base", "kl")
 
-
-class GradientSource(Protocol):
-    def __call__(self, minibatch: Minibatch, *weights: Coefficients) -> Gradient: ...
+GradientSource = Callable[[Minibatch, Coefficients], Gradient]
 
 
 class Learner:
@@ -36,80 +34,48 @@ class Learner:
     def __init__(self, settings: Settings, network: Network, updates_seen: int = 0) -> None:
         self._settings, self._algorithm = settings, build_algorithm(settings)
         self.weights, self._reward_scale = FlatWeights(network), network.reward_scale
-        shapes = {name: tuple(weight.shape) for name, weight in network.trainable.items()}
-        self._optimiser = Optimiser(shapes, soap=settings.optimiser == "soap")
+        self._optimiser = Optimiser(self.weights.shapes, soap=settings.optimiser == "soap")
         self._libraries = threadpoolctl.ThreadpoolController()
         self._updates_seen = np.array(updates_seen, np.int64)
-        spans = split(np.arange(sum(map(math.prod, shapes.values()))), shapes)
-        self._parts: dict[bool, list[slice]] = {False: [], True: []}  # The policy's, the critic's.
-        for of_critic, names in itertools.groupby(
-            spans, lambda n: n.startswith(("value", "critic"))
-        ):
-            first, *_, last = [int(end) for name in names for end in spans[name].ravel()[[0, -1]]]
-            self._parts[of_critic].append(slice(first, last + 1))
-
-    def state(self) -> Arrays:
-        """Views of all that it holds besides the network: writing to them restores it."""
-        return self._optimiser.state() | {"updates_seen": self._updates_seen}
 
     def update(
-        self, gradient_of: GradientSource, counts: Mapping[str, float], rates: Rates, number: int
-    ) -> dict[str, float]:
-        """`counts` are the rollouts' sums, and `number` the updates so far. Returns more sums."""
-        coefficients, sums = self._coefficients(counts, rates), []
-        # With nothing else to hold it, a trunk that the critic shares would drift.
-        only_critic = not (rates.policy or rates.imitation)
+        self, gradient_of: GradientSource, counts: Counts, rates: Rates, number: int
+    ) -> dict[str, Mean]:
+        """`number` counts the updates so far. Returns the metrics of this one."""
+        coefficients, means = self._coefficients(counts, rates), []
         for minibatch in self._algorithm.minibatches(number):
             gradient = gradient_of(minibatch, coefficients)
-            norm = self._step(gradient, rates.learning, only_critic)
-            sums += [gradient.sums, {"gradient_norm": norm, "gradient_steps": 1}]
-        self._follow_rewards(counts)
-        return add_sums(sums)
+            # The matrices are small, and idle BLAS threads would spin on the workers' cores.
+            with self._libraries.limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
+                norm = self._step(gradient, rates)
+            means += [_means_of(gradient), {"gradient_norm": Mean(norm)}]
+        self._follow_rewards(counts.rewards)
+        return {name: mean for name, mean in add_by_name(means).items() if name != "kl"}
 
-    def diagnose(
-        self, gradient_of: GradientSource, counts: Mapping[str, float], rates: Rates
-    ) -> dict[str, float]:
-        """After an update: each term's gradient norm and the KL, on a sample of its rollouts."""
-        sample = Minibatch(0, math.ceil(counts["steps"] / _DIAGNOSTIC_STEPS))
-        coefficients, terms = self._coefficients(counts, rates), Coefficients._fields[:4]
-        alone = (coefficients._replace(**{t: 0 for t in terms if t != term}) for term in terms)
-        gradient = gradient_of(sample, *alone)
-        norms = np.sqrt(np.square(gradient.flat, dtype=float).reshape(len(terms), -1).sum(1))
-        figures = {
-            f"{term}_gradient_norm": float(norm) / max(gradient.steps, 1)
-            for term, norm in zip(terms, norms, strict=True)
-        }
-        if gradient.sums.get("policy_loss_steps"):
-            figures["kl"] = gradient.sums["kl"] / gradient.sums["policy_loss_steps"]
-        return figures
-
-    def _coefficients(self, counts: Mapping[str, float], rates: Rates) -> Coefficients:
-        mean, deviation = moments(counts, "advantages", "policy_steps")
+    def _coefficients(self, counts: Counts, rates: Rates) -> Coefficients:
         return Coefficients(
             policy=rates.policy,
             value=self._settings.value_weight,
             imitation=rates.imitation,
             entropy=rates.entropy,
-            advantage_mean=mean,
-            advantage_deviation=deviation,
-            value_deviation=moments(counts, "errors", "whole_steps")[1],
+            advantage_mean=counts.advantages.mean,
+            advantage_deviation=counts.advantages.deviation,
+            value_deviation=counts.value_errors.deviation,
         )
 
-    def _step(self, gradient: Gradient, learning_rate: float, only_critic: bool) -> float:
-        # The matrices are small, and idle BLAS threads would spin on the workers' cores.
-        with self._libraries.limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
-            mean, norm = self._clipped(gradient)
-            if not math.isfinite(norm + sum(gradient.sums.values())):
-                raise Diverged(
-                    "The loss is not finite, so training has stopped. The last checkpoint is kept;"
-                    " try --resume with a lower --lr."
-                )
-            if not gradient.steps:
-                return norm
+    def _step(self, gradient: Gradient, rates: Rates) -> float:
+        mean, norm = self._clipped(gradient)
+        if not math.isfinite(norm + sum(gradient.sums.values())):
+            raise Diverged(
+                "The loss is not finite, so training has stopped. The last checkpoint is kept;"
+                " try --resume with a lower --lr."
+            )
+        if gradient.steps:
             direction = self._optimiser.direction(mean)
-        for part in self._parts[False] if only_critic else ():
-            direction[part] = 0
-        self.weights.move(direction, np.float32(learning_rate))
+            if not (rates.policy or rates.imitation or rates.entropy or self._has_own_loss):
+                for part in self.weights.policy_parts:  # The critic alone would make them drift.
+                    direction[part] = 0
+            self.weights.move(direction, np.float32(rates.learning))
         return norm
 
     def _clipped(self, gradient: Gradient) -> tuple[np.ndarray, float]:
@@ -119,7 +85,7 @@ class Learner:
         """
         flat, steps, norms = gradient.flat, max(gradient.steps, 1), []
         mean = np.empty_like(flat)
-        for parts in self._parts.values():
+        for parts in (self.weights.policy_parts, self.weights.critic_parts):
             norm = math.sqrt(sum(float(flat[part] @ flat[part]) for part in parts)) / steps
             scale = min(1, self._settings.max_grad_norm / (norm + 1e-12)) / steps
             for part in parts:
@@ -127,10 +93,45 @@ class Learner:
             norms.append(norm)
         return mean, math.hypot(*norms)
 
-    def _follow_rewards(self, counts: Mapping[str, float]) -> None:
+    @property
+    def _has_own_loss(self) -> bool:
+        """A user who sets `policy_weight` to 0 may train the policy by a loss of their own."""
+        return not self._settings.policy_weight and self._algorithm.replaces("loss")
+
+    def _follow_rewards(self, rewards: Moments) -> None:
         """At first a plain average of the updates so far, which forgets the starting value."""
-        if counts["whole_steps"] >= 2:
+        if rewards.count > 1:
             self._updates_seen += 1
             rate, scale = max(_REWARD_RATE, 1 / self._updates_seen), self._reward_scale.numpy()
-            scale += rate * (moments(counts, "rewards", "whole_steps") - scale)
+            scale += rate * ((rewards.mean, rewards.deviation) - scale)
             self._reward_scale.assign(scale, read_value=False)
+
+    def diagnose(
+        self, gradient_of: GradientSource, counts: Counts, rates: Rates
+    ) -> dict[str, Mean]:
+        """After an update: each term's gradient norm and the KL, on a sample of its rollouts."""
+        sample = Minibatch(0, math.ceil(counts.steps / _DIAGNOSTIC_STEPS))
+        coefficients, means = self._coefficients(counts, rates), {}
+        for term in _TERMS:
+            alone = coefficients._replace(**{other: 0 for other in _TERMS if other != term})
+            gradient = gradient_of(sample, alone)
+            norm = math.sqrt(np.square(gradient.flat, dtype=float).sum())
+            means[f"{term}_gradient_norm"] = Mean(norm, gradient.steps)
+        return means | {"kl": _means_of(gradient).get("kl", Mean(0, 0))}
+
+    def state(self) -> Arrays:
+        """Views of all that it holds besides the network: writing to them restores it."""
+        return self._optimiser.state() | {"updates_seen": self._updates_seen}
+
+
+def _means_of(gradient: Gradient) -> dict[str, Mean]:
+    """A loss's sum NAME is a mean over NAME_steps if it reports that, or else over all steps."""
+    sums = gradient.sums
+    counts = {f"{name}_steps" for name in sums}
+    return {
+        name if name in _REPORTED else check_own_name(name): Mean(
+            total, sums.get(f"{name}_steps", gradient.steps)
+        )
+        for name, total in sums.items()
+        if name not in counts
+    }

@@ -9,16 +9,18 @@ from collections.abc import Sequence
 from a2c.acting.pool import ThreadPool, WorkerPool
 from a2c.networks.base import build_network
 from a2c.networks.weights import check_fit, load_weights, values_of
-from a2c.training import schedule
+from a2c.process import tune_process, usable_cores
 from a2c.training.learner import Learner
-from a2c.training.process import tune_process, usable_cores
-from a2c.training.schedule import Stage
+from a2c.training.schedule import Schedule
 from a2c.training.validation import Validator
+from common.config.user_code import same_code
 from common.evaluation.demonstrations import Demonstration
 from common.evaluation.scoring import Evaluation
+from common.runs.budget import budget_used
 from common.runs.checkpoint import Checkpoint, load_checkpoint
 from common.runs.context import RunContext
-from common.runs.metrics import Metrics, losses_of
+from common.runs.counters import POLICY, SCRIPT, Mean
+from common.runs.metrics import Metrics, Row, own_means
 from common.runs.metrics_log import MetricsLog
 from common.runs.results import Callback, Progress, Result
 from common.storage import CannotWrite
@@ -27,6 +29,7 @@ from minigames.errors import Diverged
 from minigames.records import Arrays
 
 SAVE_SECONDS = 15
+_OWN_STATE = ("mixing", "script", "demonstrations", "wrapper")  # Saved games hold their state.
 _WORK_PER_SAVE = 20  # A very large network is saved less often, so that it is mostly training.
 
 log = logging.getLogger("sc2-a2c")
@@ -52,19 +55,22 @@ class Trainer:
         batch = self.settings.games * self.settings.nsteps
         self.learner = Learner(self.settings, self.network, self._inherited_steps // batch)
         self.metrics = Metrics()
-        self._stage = schedule.first_stage(self.settings, self._inherited_steps)
+        self._schedule = Schedule(self.settings, context.origin)
+        source = context.checkpoint or initial
+        self._taught = {*(source.taught_seeds if source else ()), *(d.seed for d in demonstrations)}
         self._validated = (0, 0.0)  # The steps and seconds of the last validation.
         self._games: Arrays = {}
+        self._unwritten_rows: list[Row] = []
         if context.checkpoint:
             self._restore(context.checkpoint)
         elif initial:
             load_weights(self.network, initial)
         self._clock_zero = context.opened_at - self.metrics.seconds
         self._validator = Validator(
-            self.settings, self.folder, self.network, self._tell, {d.seed for d in demonstrations}
+            self.settings, self.folder, self.network, self._tell, self._taught
         )
         self._losses: dict[str, float] = {}
-        self._log = MetricsLog(self.folder, self.metrics.steps)
+        self.log = MetricsLog(self.folder, self.metrics.steps, self._unwritten_rows)
         self._save_due, self._saved_steps = 0.0, -1
         self._updating = False  # Until an update ends, the games are ahead of the counters.
         self.pool = self._make_pool(ray_workers, demonstrations)
@@ -83,12 +89,12 @@ class Trainer:
         return self._fraction_at(self.metrics.steps, self.metrics.seconds)
 
     def _fraction_at(self, steps: int, seconds: float) -> float:
-        return schedule.fraction_done(self.settings, steps, seconds, self.metrics.startup_seconds)
+        return budget_used(self.settings, steps, seconds, self.metrics.startup_seconds)
 
     def run(self) -> Result:
         evaluation = None
         with contextlib.suppress(_Stop):
-            with contextlib.closing(self._log), contextlib.closing(self.pool):
+            with contextlib.closing(self.log), contextlib.closing(self.pool):
                 self._start()
                 self._train()
             load_weights(self.network, load_checkpoint(self.folder.best))
@@ -97,14 +103,13 @@ class Trainer:
 
     def _start(self) -> None:
         self._tell("starting")
-        fresh = self.metrics.steps == 0
-        quota = self.settings.num_scripts if fresh else self._teaching().quota
-        self.pool.start(self._games, quota, self.metrics.episodes + self.metrics.crashes)
+        self.pool.start(self._games, self.metrics.episodes + self.metrics.crashes)
         self.folder.update_record(game_version=self.pool.game_version)
         self._save()
 
     def _train(self) -> None:
         try:
+            self._validator.rescore_best(self._snapshot())
             self._review()  # Inherited weights may be the best, or a stop cut the last one short.
             while self.fraction < 1:
                 self._update()
@@ -122,17 +127,22 @@ class Trainer:
 
     def _update(self) -> None:
         began, metrics, self._updating = time.monotonic(), self.metrics, True
-        rates = schedule.rates(self.settings, self._stage, self.fraction, metrics.updates)
-        episodes, counts = self.pool.collect(self._teaching())
-        sums = self.learner.update(self.pool.gradient, counts, rates, metrics.updates)
-        self._losses = losses_of(sums)
-        sums |= {"learning_rate": rates.learning, "imitation_weight": rates.imitation}
-        metrics.add_update(counts | sums | {"seconds": time.monotonic() - began}, episodes)
+        rates, handover = self._schedule.at(metrics)
+        counts = self.pool.collect(handover)
+        means = self.learner.update(self.pool.gradient, counts, rates, metrics.updates)
+        metrics.add_update(counts)
         metrics.seconds, self._updating = time.monotonic() - self._clock_zero, False
         if metrics.updates == 1:
             metrics.startup_seconds = metrics.seconds
+        self._losses = {name: mean.total / mean.count for name, mean in means.items() if mean.count}
+        means["learning_rate"], means["imitation_weight"] = (
+            Mean(rates.learning),
+            Mean(rates.imitation),
+        )
+        means["steps_per_second"] = Mean(counts.steps, time.monotonic() - began)
         if self._row_is_due():
-            metrics.diagnostics = self.learner.diagnose(self.pool.gradient, counts, rates)
+            means |= self.learner.diagnose(self.pool.gradient, counts, rates)
+        metrics.log(means)
 
     def _review(self) -> None:
         """Validates, and writes a row of metrics, when either is due."""
@@ -140,9 +150,9 @@ class Trainer:
         if self._validation_is_due():
             score = self._validator.validate(self._snapshot())
             self._validated = (self.metrics.steps, self.metrics.seconds)
-        is_new_row = self.metrics.interval or self.metrics.steps == 0
+        is_new_row = self.metrics.steps > self.metrics.reported_steps or self.metrics.steps == 0
         if is_new_row and (score is not None or self._row_is_due()):
-            self._log.append(self.metrics.take_row(score))
+            self.log.append(self.metrics.take_row(score))
 
     def _validation_is_due(self) -> bool:
         count, last = self.settings.validations, self._fraction_at(*self._validated)
@@ -155,9 +165,6 @@ class Trainer:
         period = self.settings.report_steps
         return self.metrics.steps // period > self.metrics.reported_steps // period
 
-    def _teaching(self) -> schedule.Teaching:
-        return schedule.teaching(self.settings, self._stage, self.fraction, self.metrics)
-
     def _tell(self, phase: str) -> None:
         metrics = self.metrics
         progress = Progress(
@@ -166,16 +173,17 @@ class Trainer:
             label=self.pool.label,
             fraction=self.fraction,
             steps=metrics.steps,
-            script_steps=metrics.behaviour_steps["script"],
+            script_steps=metrics.behaviour_steps[SCRIPT],
             updates=metrics.updates,
             episodes=metrics.episodes,
             seconds=metrics.seconds,
             scripted_games=metrics.scripted_games,
-            score=metrics.score("a2c"),
-            script_score=metrics.score("script"),
+            score=metrics.score(POLICY),
+            script_score=metrics.score(SCRIPT),
             best_score=self._validator.best_score,
             losses=self._losses,
             network=self.network,
+            log=lambda **values: metrics.log(own_means(values)),
         )
         if self._callback(progress):
             raise _Stop
@@ -188,15 +196,17 @@ class Trainer:
             rules_version=rules_version(),
             weights=values_of(self.network.variables),
             inherited_steps=self._inherited_steps,
+            taught_seeds=sorted(self._taught),
         )
 
     def _save(self) -> None:
         began = time.monotonic()
-        self._log.sync()
+        self.log.sync()
         training = {
             "metrics": dataclasses.asdict(self.metrics),
             "validated": self._validated,
-            "stage": self._stage,
+            "origin": self._schedule.origin,
+            "unwritten_rows": self.log.unwritten,
         }
         games = {} if self._updating else self.pool.state()
         snapshot = self._snapshot()
@@ -212,22 +222,17 @@ class Trainer:
         check_fit(self.learner.state(), checkpoint.learner)
         for name, part in self.learner.state().items():
             part[...] = checkpoint.learner[name]
-        self.metrics = Metrics(**checkpoint.training["metrics"])
+        self.metrics = Metrics.from_json(checkpoint.training["metrics"])
+        self._unwritten_rows = checkpoint.training["unwritten_rows"]
         self._validated = tuple(checkpoint.training["validated"])
         self._inherited_steps = checkpoint.inherited_steps
-        self._stage = schedule.resumed_stage(
-            Stage(*checkpoint.training["stage"]),
-            checkpoint.settings,
-            self.settings,
-            self.metrics,
-            self._inherited_steps,
-        )
-        if checkpoint.rules_version == rules_version():
-            self._games = checkpoint.games
-        elif checkpoint.games:
+        before, now = vars(checkpoint.settings), vars(self.settings)
+        if checkpoint.rules_version != rules_version() and self.settings.backend == "sim":
             log.warning(
-                "The simulator has changed since this run was saved: its episodes start afresh."
+                "The simulator has changed since this run was saved: episodes start afresh."
             )
+        elif all(same_code(before[name], now[name]) for name in _OWN_STATE):
+            self._games = checkpoint.games
 
     def _result(self, evaluation: Evaluation | None) -> Result:
         metrics = self.metrics
@@ -236,7 +241,7 @@ class Trainer:
             map=self.settings.map,
             finished=evaluation is not None,
             steps=metrics.steps,
-            script_steps=metrics.behaviour_steps["script"],
+            script_steps=metrics.behaviour_steps[SCRIPT],
             updates=metrics.updates,
             episodes=metrics.episodes,
             seconds=metrics.seconds,

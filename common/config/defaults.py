@@ -11,6 +11,18 @@ POLICIES = {
     "paper": "a2c.networks.paper:PaperFullyConv",
 }
 ALGORITHMS = {"a2c": "a2c.algorithms.a2c:A2C", "ppo": "a2c.algorithms.ppo:PPO"}
+SCHEMES = {
+    "games": "a2c.mixing.schemes:ScriptedGames",
+    "labels": "a2c.mixing.schemes:Labels",
+    "steps": "a2c.mixing.schemes:ScriptedSteps",
+    "jump-start": "a2c.mixing.schemes:JumpStart",
+    "none": "a2c.mixing.schemes:NoMixing",
+}
+RECIPES = {
+    "auto": "a2c.training.recipes:FromScratch",  # Trained weights change it to finetune.
+    "scratch": "a2c.training.recipes:FromScratch",
+    "finetune": "a2c.training.recipes:FineTuning",
+}
 
 # A rollout's features are held whole. This many steps, of layers at 32 px, are at most two GB.
 MAX_LAYERS_BATCH, MAX_OTHER_BATCH = 8192, 131_072
@@ -33,6 +45,8 @@ _GENERAL: dict[str, Any] = dict(
     base_actions=0,
     num_agents=96,
     num_scripts=32,
+    mixing="games",
+    label_share=1.0,
     script="",
     demonstrations="",
     wrapper="",
@@ -45,7 +59,9 @@ _GENERAL: dict[str, Any] = dict(
     minibatches=8,
     clip=0.2,
     optimiser="soap",
+    recipe="auto",
     lr=1.5e-2,
+    lr_schedule="falling",
     finetune_rate=0.1,
     critic_warmup=5,
     gamma=0.985,
@@ -210,7 +226,20 @@ _BY_BACKEND = {
 }
 
 
+_TEACHING = ("num_scripts", "mixing", "label_share", "script", "demonstrations", "imitation_weight")
+
+
+def fine_tuning_defaults(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Trained weights need no entropy bonus. Nor do they need a teacher, unless one is named."""
+    return {"entropy_weight": 0.0} | ({} if any(map(given.get, _TEACHING)) else {"handover": 0.0})
+
+
 def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
+    is_fine_tuning = given.get("recipe") == "finetune"
+    return scratch_defaults(given) | (fine_tuning_defaults(given) if is_fine_tuning else {})
+
+
+def scratch_defaults(given: Mapping[str, Any]) -> dict[str, Any]:
     chosen = _GENERAL | dict(given)
     name, policy = chosen["map"], chosen["policy"]
     defaults = _GENERAL | _BY_MAP.get(name, {})

@@ -2,12 +2,10 @@
 
 import pkgutil
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from common.config.user_code import is_code, load_code
 from minigames.errors import UserError
-
-T = TypeVar("T")
 
 
 def class_of(target: Any) -> Any:
@@ -15,9 +13,7 @@ def class_of(target: Any) -> Any:
     return getattr(target, "func", target)
 
 
-def load_class(
-    name: str, flag: str, built_in: Mapping[str, str], base: type[T]
-) -> Callable[..., T]:
+def load_class(name: str, flag: str, built_in: Mapping[str, str], base: type) -> Callable[..., Any]:
     """The class, with any parameters that `name` gives it. It has to derive from `base`."""
     if not is_code(name):
         return pkgutil.resolve_name(built_in[name])

@@ -13,6 +13,8 @@ from common.config.defaults import (
     MAX_LAYERS_BATCH,
     MAX_OTHER_BATCH,
     POLICIES,
+    RECIPES,
+    SCHEMES,
     defaults_for,
 )
 from common.config.options import Option
@@ -20,7 +22,14 @@ from common.config.user_code import Stored, is_code, with_stored_parameters
 from minigames.backends import BACKENDS
 from minigames.errors import UserError
 from minigames.records import SIZE
-from minigames.spec.interfaces import INTERFACES, LARGEST, SMALLEST
+from minigames.spec.interfaces import (
+    INTERFACES,
+    LARGEST,
+    SMALLEST,
+    Interface,
+    pysc2_interface,
+    table_interface,
+)
 from minigames.spec.maps import MAPS, Map
 from minigames.spec.physics import Physics
 from minigames.spec.variations import open_map, vary
@@ -87,11 +96,15 @@ class Settings(_Remembering):
     num_scripts: int = _setting(
         "Games that the script plays until it hands over.", int, 0, MAX_GAMES
     )
+    mixing: str = _changeable(
+        "How the script and the policy share the play.", choices=tuple(SCHEMES), code=True
+    )
+    label_share: float = _changeable("Share of the games that the script labels.", float, 0, 1)
     script: str = _changeable("The teacher. By default the map's script.", code=True)
     demonstrations: str = _changeable("A replay, or a folder of them, to teach in its place.")
     wrapper: str = _changeable("A Gymnasium wrapper that shapes the rewards.", code=True)
     handover: float = _changeable(
-        "Share of the budget by which the script has stopped teaching.", float, 0.001, 1
+        "Share of the budget by which the script has stopped teaching.", float, 0, 1
     )
     kept_scripts: int = _changeable(
         "Scripted games that stay, and keep imitation on.", int, 0, MAX_GAMES
@@ -107,7 +120,15 @@ class Settings(_Remembering):
     clip: float = _changeable("How far PPO lets a probability ratio leave 1.", float, 0.001, 10)
 
     optimiser: str = _setting("SOAP is Adam in each layer's eigenbasis.", choices=("soap", "adam"))
-    lr: float = _changeable("The learning rate, which falls over the budget.", float, 1e-9, 1)
+    recipe: str = _changeable(
+        "The schedules. auto is finetune for trained weights, and otherwise scratch.",
+        choices=tuple(RECIPES),
+        code=True,
+    )
+    lr: float = _changeable("The learning rate at the start.", float, 1e-9, 1)
+    lr_schedule: str = _changeable(
+        "Whether the learning rate falls over the budget.", choices=("falling", "constant")
+    )
     finetune_rate: float = _changeable(
         "Share of lr at which trained weights go on, in a new or extended run.", float, 0.001, 1
     )
@@ -153,6 +174,28 @@ class Settings(_Remembering):
     @property
     def games(self) -> int:
         return self.num_agents + self.num_scripts
+
+    @property
+    def has_teacher(self) -> bool:
+        return self.num_scripts > 0 and self.mixing != "none"
+
+    @property
+    def kept_games(self) -> int:
+        """The scripted games that never hand over. All stay if the policy has none of its own."""
+        if self.num_agents == 0 and self.mixing == "games":
+            return self.num_scripts
+        return min(self.kept_scripts, self.num_scripts) * self.has_teacher
+
+    def choose_interface(self, layers: bool) -> Interface:
+        """`layers` asks for images, which the table interface otherwise does without."""
+        if self.interface == "table":
+            return table_interface(self.spec.fog, layers)
+        return pysc2_interface(self.screen, self.minimap)
+
+    @property
+    def training_options(self) -> dict[str, Any]:
+        """The backend's options for the games that train. Scores use `backend_options`."""
+        return self.backend_options
 
     @property
     def backend_options(self) -> dict[str, Any]:
@@ -215,6 +258,13 @@ class Settings(_Remembering):
             )
         if (self.demonstrations or self.script) and not self.num_scripts:
             raise UserError("A teacher needs games to play, but num_scripts is 0.")
+        if (self.demonstrations or self.script) and self.mixing == "none":
+            raise UserError("--mixing none has no use for a script or demonstrations.")
+        if not self.num_scripts and self.mixing not in ("games", "none"):
+            raise UserError(
+                f"--num_scripts 0 means no teacher, so it cannot go with --mixing {self.mixing}."
+                " That scheme plays num_agents + num_scripts games."
+            )
 
 
 OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in dataclasses.fields(Settings)}

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from common.config.settings import Settings, parse_stored_settings
-from common.runs.migrations import from_version_1
+from common.runs.migrations import from_version_1, from_version_2
 from common.storage import DamagedFile, Format, read_archive, write_archive
 from minigames.errors import UserError
 from minigames.records import Arrays
 from minigames.spec.maps import find_map
 
-FORMAT = Format("checkpoint", 2, 4 * 2**30)
+FORMAT = Format("checkpoint", 3, 4 * 2**30)
 
 
 class Checkpoint(NamedTuple):
@@ -57,8 +57,8 @@ def load_checkpoint(path: Path) -> Checkpoint:
     try:
         if header["format_version"] == 1:
             header = from_version_1(header)
-        may_be_taught = header["settings"].get("demonstrations") or header["inherited_steps"]
-        header.setdefault("taught_seeds", [-1] if may_be_taught else [])
+        if header["format_version"] <= 2:
+            header = from_version_2(header)
         settings, known = parse_stored_settings(header["settings"]), header["actions"]
         grown = len(known) < len(find_map(settings["map"]).rows)
         if grown and settings.get("interface", "table") == "table":

@@ -18,7 +18,7 @@ from common.storage import DamagedFile, Format, read_json, write_json
 from minigames.errors import UserError
 
 RUNS = Path("runs")
-RUN_FORMAT = Format("run", 2)
+RUN_FORMAT = Format("run", 3)
 SERIES_FILE = "series.json"  # Marks a folder that holds several maps' runs, or a sweep's.
 _LOCK = ".lock"
 _KEPT_CHECKPOINTS, _KEPT_REPLAYS = 2, 20

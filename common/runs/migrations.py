@@ -39,6 +39,28 @@ def from_version_1(header: dict[str, Any]) -> dict[str, Any]:
     }
     if header["training"]:
         migrated["learner"] = _optimiser_state(header["learner"], list(weights))
-        metrics = header["training"]["metrics"] | {"interval": {}}  # Its sums had other names.
-        migrated["training"] = header["training"] | {"metrics": metrics, "stage": [0.0, 0.0, 0]}
+        migrated["training"] = header["training"] | {"stage": [0.0, 0.0, 0]}
     return migrated
+
+
+def from_version_2(header: dict[str, Any]) -> dict[str, Any]:
+    """Version 2 kept no list of the episodes that had taught it. -1 stands for any of them."""
+    settings, training = header["settings"], header["training"]
+    may_be_taught = settings.get("demonstrations") or header["inherited_steps"]
+    migrated = header | {"taught_seeds": [-1] if may_be_taught else [], "games": {}}
+    if not training:
+        return migrated
+    metrics = training["metrics"] | {"interval": {}}  # Its sums had other names.
+    metrics.pop("diagnostics", None)
+    training = training | {"metrics": metrics, "unwritten_rows": []}
+    progress, used, updates = training.pop("stage")  # When the run's budget was last set.
+    if progress < 0.9:
+        return migrated | {
+            "training": training | {"origin": [(used - progress) / (1 - progress), 0]}
+        }
+    # It was fine-tuning, and ignored these settings, which its settings.toml still lists.
+    superseded = {name: settings[name] for name in ("entropy_weight", "handover")}
+    return migrated | {
+        "settings": settings | dict.fromkeys(superseded, 0.0) | {"recipe": "finetune"},
+        "training": training | {"origin": [used, updates], "superseded": superseded},
+    }

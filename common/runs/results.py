@@ -28,6 +28,8 @@ class Progress:
     best_score: float | None  # In validation.
     losses: dict[str, float] = dataclasses.field(default_factory=dict)  # Of the last update.
     network: Any = dataclasses.field(default=None, repr=False, compare=False)
+    # progress.log(name=value) adds a metric of your own.
+    log: Any = dataclasses.field(default=None, repr=False, compare=False)
 
 
 # Called after each update and often while evaluating. Returning True saves and stops the run.

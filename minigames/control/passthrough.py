@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from minigames.control.copies import Copier
-from minigames.records import Arrays, Frames, Observation, plain
+from minigames.records import Arrays, Frames, Observation, copies_of, plain
 from minigames.spec import functions as fn
 from minigames.spec.arguments import READS, calls_of
 from minigames.spec.interfaces import PYSC2_PLAYER, Interface
@@ -21,7 +20,6 @@ class Passthrough:
 
     def __init__(self, interface: Interface, games: int) -> None:
         self._interface, self._available = interface, np.zeros(games, np.int64)
-        self._copy = Copier()
 
     def observe(self, frames: Frames, which: np.ndarray, fresh: bool) -> None:
         self._available[:] = frames.status["available"]
@@ -47,7 +45,7 @@ class Passthrough:
             "last_actions": frames.status["last_function"].astype(np.int32)[:, None],
             "game_loop": frames.player["loop"][:, None],
         }
-        return self._copy(parts)
+        return copies_of(parts)
 
     def decide(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The CALLs [B] for actions [B, 14], and which arguments they read [B, 13].

@@ -105,13 +105,16 @@ def last_row(folder):
 
 def test_updates_over_workers_are_those_of_one_process():
     from a2c.acting.pool import ThreadPool
-    from a2c.acting.rollout import Minibatch
     from a2c.algorithms.losses import Coefficients
+    from a2c.mixing.handover import Handover
     from a2c.networks.base import build_network
+    from a2c.rollout import Minibatch
     from a2c.training.learner import Learner
-    from a2c.training.schedule import Rates, Teaching
+    from a2c.training.schedule import Rates
 
-    settings = a2c.Settings(**TINY | dict(threads=1, nsteps=8, algo="ppo", minibatches=2))
+    settings = a2c.Settings(
+        **TINY | dict(threads=1, nsteps=8, algo="ppo", minibatches=2, mixing="steps")
+    )
     network = build_network(settings)
     learner = Learner(settings, network)
     with connected(place("local", 2), settings.games) as workers:
@@ -119,10 +122,10 @@ def test_updates_over_workers_are_those_of_one_process():
 
         pools = ThreadPool(settings, network), RayPool(settings, network, workers, lambda: None)
         for pool in pools:
-            pool.start({}, 2, 0)
+            pool.start({}, 0)
 
-        def on_both(minibatch: Minibatch, *weights: Coefficients):
-            here, there = (pool.gradient(minibatch, *weights) for pool in pools)
+        def on_both(minibatch: Minibatch, weights: Coefficients):
+            here, there = (pool.gradient(minibatch, weights) for pool in pools)
             np.testing.assert_allclose(
                 there.flat, here.flat, rtol=1e-3, atol=1e-4 * abs(here.flat).max()
             )
@@ -130,21 +133,22 @@ def test_updates_over_workers_are_those_of_one_process():
             return there
 
         for update in range(3):
-            here, there = (pool.collect(Teaching(2, labels=True)) for pool in pools)
-            assert there.sums == pytest.approx(here.sums, rel=1e-3, abs=1e-4)
+            here, there = (pool.collect(Handover(0.5, labels=True)) for pool in pools)
+            assert there[1:5] == here[1:5] and 0 < there.script_steps < there.steps
+            assert there.returns.mean == pytest.approx(here.returns.mean, rel=1e-3, abs=1e-4)
             assert sorted(there.episodes) == sorted(here.episodes)
-            learner.update(on_both, there.sums, Rates(0.02, 1, 1, 0), update)
-        figures = learner.diagnose(on_both, there.sums, Rates(0.02, 1, 0, 0))
-        assert figures["policy_gradient_norm"] > figures["imitation_gradient_norm"] == 0
+            learner.update(on_both, there, Rates(0.02, 1, 1, 0), update)
+        figures = learner.diagnose(on_both, there, Rates(0.02, 1, 0, 0))
+        assert figures["policy_gradient_norm"].value > figures["imitation_gradient_norm"].value == 0
         states = [pool.state() for pool in pools]
     assert same_arrays(*states) and len(set(states[1]["seeds"])) == settings.games
 
 
 def test_a_tree_of_workers_adds_up_and_outlives_a_parent(monkeypatch):
-    from a2c.acting.rollout import Minibatch
     from a2c.algorithms.losses import Coefficients
+    from a2c.mixing.handover import Handover
     from a2c.networks.base import build_network
-    from a2c.training.schedule import Teaching
+    from a2c.rollout import Minibatch
 
     settings = a2c.Settings(**TINY | dict(policy="units", num_scripts=0, num_agents=6))
     with connected(place("local", 3), settings.games) as workers:
@@ -154,18 +158,18 @@ def test_a_tree_of_workers_adds_up_and_outlives_a_parent(monkeypatch):
 
         monkeypatch.setattr("a2c.cluster.pool._CHILDREN", 1)  # A chain of three.
         pool = RayPool(settings, build_network(settings), workers, lambda: None)
-        pool.start({}, 0, 0)
+        pool.start({}, 0)
 
         def gradient_steps():
             return pool.gradient(Minibatch(), Coefficients(1, 1, 0, 0)).steps
 
-        assert pool.collect(Teaching()).sums["steps"] == gradient_steps() == 24
+        assert pool.collect(Handover()).steps == gradient_steps() == 24
         ray.kill(pool._actors[1])
         assert gradient_steps() == 16
-        counts = pool.collect(Teaching()).sums
-        assert (counts["steps"], counts["crashes"], gradient_steps()) == (24, 2, 24)
+        counts = pool.collect(Handover())
+        assert (counts.steps, counts.crashes, gradient_steps()) == (24, 2, 24)
         assert (
-            len(pool.collect(Teaching()).episodes) == 4
+            len(pool.collect(Handover()).episodes) == 4
         )  # Of twelve steps, in the games not lost.
 
 
@@ -215,7 +219,7 @@ def test_a_run_outlives_a_worker_a_node_and_its_driver(tmp_path):
 
 def test_local_ray_plays_real_games_privately_and_ctrl_c_leaves_nothing(game, tmp_path):
     folder = RunFolder(tmp_path / "run")
-    real = ENDLESS | dict(backend="sc2", num_agents=1, num_scripts=0, report_steps=4)
+    real = ENDLESS | dict(handover=0, backend="sc2", num_agents=1, num_scripts=0, report_steps=4)
     train = command("train", *flags(real), "--run_dir", folder.path, "--ray_address", "local")
     with running(train, stdout=subprocess.PIPE, start_new_session=True) as driver:
         wait_for(lambda: last_row(folder).get("episodes"))

@@ -7,15 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from a2c.acting.rollout import Minibatch, Rollout, Steps, pieces, steps_of
 from a2c.algorithms.a2c import A2C
 from a2c.algorithms.losses import Coefficients, total_loss
+from a2c.algorithms.minibatches import as_single_steps, games_of, pieces, steps_of
 from a2c.algorithms.optimiser import Optimiser
 from a2c.algorithms.ppo import PPO
-from a2c.algorithms.returns import lambda_returns, uncrashed
+from a2c.algorithms.returns import lambda_returns, uncrashed, with_targets
 from a2c.distributions import EXCLUDED, Grids, LogisticMixture, PointerMixture, sample
 from a2c.framework import keras, tf
 from a2c.networks.base import Heads
+from a2c.rollout import Minibatch, Rollout, Steps, Transitions
 from common.config.settings import Settings
 
 
@@ -34,8 +35,8 @@ def column(*values):
     ],
 )
 def test_returns_by_hand(gae_lambda, ended, expected):
-    values, final = column(10.0, 20, 30), np.array([8.0])
-    returns = lambda_returns(column(1.0, 2, 3), values, column(*ended) > 0, final, 0.5, gae_lambda)
+    following, ended = column(20.0, 30, 8), column(*ended) > 0
+    returns = lambda_returns(column(1.0, 2, 3), following, ended, ended & False, 0.5, gae_lambda)
     assert returns[:, 0].tolist() == list(expected)
 
 
@@ -54,20 +55,53 @@ def test_returns_less_values_are_the_gae_papers_sum_of_errors(seed, gamma, gae_l
             expected[t, game] += (gamma * gae_lambda) ** (later - t) * errors[later, game]
             if ended[later, game]:
                 break
-    returns = lambda_returns(rewards, values[:-1], ended, values[-1], gamma, gae_lambda)
+    returns = lambda_returns(rewards, values[1:], ended, ended & False, gamma, gae_lambda)
     np.testing.assert_allclose(returns - values[:-1], expected, atol=1e-9)
 
 
+@given(seed=st.integers(0, 10**6), gamma=st.floats(0, 1), gae_lambda=st.floats(0, 1))
+def test_where_the_player_changes_a_return_bootstraps_from_its_own_players_value(
+    seed, gamma, gae_lambda
+):
+    """The reference mixes every n-step return that stays within one player's unbroken stretch."""
+    rng = np.random.default_rng(seed)
+    rewards, values = rng.normal(size=(7, 3)), rng.normal(size=(8, 3, 2))
+    ended, scripted = rng.random((2, 7, 3)) < [[[0.15]], [[0.5]]]
+    blank = Transitions(*[np.zeros((7, 3, 2))] * len(Transitions._fields))
+    taken = blank._replace(
+        rewards=rewards,
+        values=values[:-1],
+        ended=ended,
+        crashed=ended & False,
+        scripted=scripted,
+        labelled=scripted,
+        log_probs=np.zeros((7, 3, 3)),
+    )
+    steps = with_targets(taken, values[-1], gamma, gae_lambda)
+    for t, game in np.ndindex(7, 3):
+        player, n_step_returns = int(scripted[t, game]), []
+        for last in range(t, 7):
+            earned = sum(gamma ** (i - t) * rewards[i, game] for i in range(t, last + 1))
+            rest = 0 if ended[last, game] else values[last + 1, game, player]
+            n_step_returns.append(earned + gamma ** (last + 1 - t) * rest)
+            if ended[last, game] or last == 6 or scripted[last + 1, game] != player:
+                break
+        weights = [(1 - gae_lambda) * gae_lambda**n for n in range(len(n_step_returns) - 1)]
+        expected = np.dot([*weights, 1 - sum(weights)], n_step_returns)
+        assert steps.returns[t, game] == pytest.approx(expected, abs=1e-9)
+        assert steps.advantages[t, game] == pytest.approx(expected - values[t, game, player])
+
+
 def test_a_crash_voids_its_own_episode_and_no_other():
-    whole = uncrashed(column(0, 0, 0, 1, 0) > 0, column(0, 1, 0, 0, 0) > 0)
-    assert whole[:, 0].tolist() == [True, True, False, False, True]
+    valid = uncrashed(column(0, 0, 0, 1, 0) > 0, column(0, 1, 0, 0, 0) > 0)
+    assert valid[:, 0].tolist() == [True, True, False, False, True]
 
 
 PIXEL, BASE_ENTROPY = math.log(1024), -0.75 * math.log(0.75) - 0.25 * math.log(0.25)
 ACTIONS = tf.constant([[0, 5, 6], [1, 7, 8], [0, 0, 0]])
 
 
-def loss_by_hand(labels=ACTIONS, script_value=None):
+def loss_by_hand(labels=ACTIONS, script_value=None, policy_loss=None):
     """A policy step that used xy0, a scripted one that used xy1, and one from a crashed game."""
     base_logits = tf.Variable([[math.log(3), 0, EXCLUDED]] * 3)
     target_logits, value = tf.Variable(tf.zeros([3, 2, 1024])), tf.Variable([1.0, 1, 1])
@@ -75,6 +109,7 @@ def loss_by_hand(labels=ACTIONS, script_value=None):
         actions=tf.constant([[0, 5, 6], [1, 7, 8], [0, 0, 0]]),
         used=tf.constant([[1.0, 0], [0, 1], [1, 1]]),
         log_probs=tf.constant([math.log(0.375) - PIXEL, -500, 0]),
+        **dict.fromkeys(("rewards", "ended", "values", "next_values"), tf.zeros(3)),
         returns=tf.constant([5.0, 9, 9]),
         advantages=tf.constant([4.0, -8, 8]),
         policy_mask=tf.constant([1.0, 0, 0]),
@@ -88,7 +123,7 @@ def loss_by_hand(labels=ACTIONS, script_value=None):
     )
     with tf.GradientTape() as tape:
         heads = Heads(base_logits, Grids(target_logits), value, script_value)
-        loss, sums = total_loss(heads, steps, A2C(Settings()).policy_loss, weights)
+        loss, sums = total_loss(heads, steps, policy_loss or A2C(Settings()).policy_loss, weights)
     gradients = map(np.array, tape.gradient(loss, [base_logits, target_logits, value]))
     return float(loss), {name: float(part) for name, part in sums.items()}, *gradients
 
@@ -97,9 +132,8 @@ def test_the_loss_by_hand():
     loss, sums, to_base, to_targets, to_value = loss_by_hand()
     policy, imitation = (4 - 1) / 2 * (PIXEL - math.log(0.75)), PIXEL - math.log(0.25)
     expected = dict(policy_loss=policy, value_loss=8, imitation_loss=imitation, kl=1 - math.log(2))
-    expected |= dict(
-        entropy_base=BASE_ENTROPY, policy_loss_steps=1, value_steps=1, imitation_steps=1
-    )
+    expected |= dict(entropy_base=BASE_ENTROPY)
+    expected |= {f"{name}_steps": 1 for name in expected}
     assert sums == pytest.approx(expected, rel=1e-4)
     assert loss == pytest.approx(
         policy + 0.5 * 8 / 4 + 2 * imitation - 0.1 * (BASE_ENTROPY + PIXEL)
@@ -113,8 +147,20 @@ def test_labels_teach_on_the_policys_steps_and_scripted_steps_train_the_scripts_
     labels = tf.constant([[1, 0, 0], [1, 7, 8], [0, 0, 0]])
     _, sums, *_ = loss_by_hand(labels, script_value=tf.constant([99.0, 6, 99]))
     assert sums["imitation_loss"] == pytest.approx(PIXEL - 2 * math.log(0.25))
-    assert (sums["imitation_steps"], sums["value_steps"]) == (2, 2)
+    assert (sums["imitation_loss_steps"], sums["value_loss_steps"]) == (2, 2)
     assert sums["value_loss"] == (4**2 + 3**2) / 2
+
+
+def test_a_policy_loss_sees_a_scripted_steps_log_probability_and_may_overflow_on_it():
+    seen = []
+
+    def unclipped(log_probs, old_log_probs, advantages):
+        seen.append(log_probs)
+        return -tf.exp(log_probs - old_log_probs) * advantages
+
+    loss, _, *gradients = loss_by_hand(policy_loss=unclipped)
+    assert float(seen[0][1]) == pytest.approx(math.log(0.25) - PIXEL)
+    assert math.isfinite(loss) and all(np.isfinite(part).all() for part in gradients)
 
 
 def test_ppo_stops_pushing_a_ratio_that_has_left_the_clip_in_its_favour():
@@ -131,20 +177,25 @@ def test_ppo_stops_pushing_a_ratio_that_has_left_the_clip_in_its_favour():
 def test_minibatches_take_each_step_once_in_pieces_of_one_shape(length, games, total, memory):
     numbers, ones = np.arange(length * games).reshape(length, games), np.ones((length, games))
     steps = Steps(*[ones] * len(Steps._fields))
-    rollout, taken, shapes = (
-        Rollout({"n": numbers}, np.ones((games, int(memory))), ones, steps),
-        [],
-        set(),
-    )
+    rollout = Rollout({"n": numbers}, np.ones((games, int(memory))), ones, steps)
+    taken, shapes = [], set()
     for number in range(total):
-        chosen = steps_of(
-            Minibatch(number, total, seed=3), rollout, 2 * np.arange(games), 2 * games
-        )
-        for piece in pieces(rollout, chosen, 8):
+        minibatch, ours = Minibatch(number, total, seed=3), 2 * np.arange(games)
+        if memory:
+            parts = pieces(rollout, games_of(minibatch, 2 * games)[ours], 8)
+        else:
+            parts = pieces(as_single_steps(rollout), steps_of(minibatch, length, ours).ravel(), 8)
+        for piece in parts:
             taken += piece.features["n"][piece.steps.policy_mask > 0].tolist()
             shapes.add(piece.starts.shape)
     assert sorted(taken) == list(range(length * games))
     assert [shape[0] for shape in shapes] == [length if memory else 1]
+
+
+def test_games_that_stay_together_meet_others_in_each_epoch():
+    ppo = PPO(Settings(algo="ppo", epochs=3, minibatches=4))
+    groups = {tuple(np.flatnonzero(games_of(part, 32))) for part in ppo.minibatches(0)}
+    assert len(groups) == 12 and {sum(game % 2 for game in group) for group in groups} == {4}
 
 
 def test_adam_is_keras_adam():
@@ -155,6 +206,26 @@ def test_adam_is_keras_adam():
         ours -= 0.1 * optimiser.direction(gradient.copy())
         reference.apply([tf.constant(gradient)], [theirs])
     np.testing.assert_allclose(ours, theirs.numpy(), atol=1e-4)
+
+
+def test_soap_is_the_papers_algorithm():
+    """Algorithm 3 of Vyas et al. 2024, in which a gradient enters the bases only after its step."""
+    gradients = np.random.default_rng(0).normal(size=(45, 3, 3))
+    optimiser = Optimiser({"a/kernel": (2, 3), "a/bias": (3,)}, soap=True)
+    mean, variance, left, right = np.zeros((4, 3, 3))
+    rows = columns = np.eye(3)
+    for step, gradient in enumerate(gradients):
+        expected = np.zeros((3, 3))
+        if step:
+            mean = 0.9 * mean + 0.1 * gradient
+            variance = 0.99 * variance + 0.01 * (rows.T @ gradient @ columns) ** 2
+            rotated = rows.T @ mean @ columns / (1 - 0.9**step)
+            expected = rows @ (rotated / np.sqrt(variance / (1 - 0.99**step))) @ columns.T
+        left, right = 0.99 * left + gradient @ gradient.T, 0.99 * right + gradient.T @ gradient
+        if step in (0, 2, 5, 10, 20, 40):
+            rows, columns = np.linalg.eigh(left)[1], np.linalg.eigh(right)[1]
+        direction = optimiser.direction(np.float32(gradient).ravel())
+        np.testing.assert_allclose(direction.reshape(3, 3), expected, atol=2e-3)
 
 
 def test_soap_solves_a_regression_whose_correlated_inputs_hold_adam_back():

@@ -7,20 +7,22 @@ import numpy as np
 import pytest
 
 from a2c.acting.policy import Policy
-from a2c.acting.rollout import Rollout, Steps
 from a2c.acting.runner import Runner
-from a2c.algorithms.catalogue import build_algorithm
+from a2c.algorithms.base import build_algorithm
+from a2c.algorithms.gradients import GradientFunction
 from a2c.algorithms.losses import Coefficients
 from a2c.algorithms.returns import lambda_returns
 from a2c.distributions import Grids
 from a2c.export import export
 from a2c.framework import tf
+from a2c.mixing.handover import Handover
 from a2c.networks.base import SUMMARY_SIZE, Heads, Network, build_network
-from a2c.training.gradients import GradientFunction
+from a2c.rollout import Minibatch, Rollout, Steps
 from a2c.training.learner import Learner
-from a2c.training.schedule import Rates, Teaching
+from a2c.training.schedule import Rates
 from common.config.settings import Settings
 from common.runs.checkpoint import Checkpoint
+from common.runs.counters import Counts, Moments
 from minigames.envs.vector import MinigameVectorEnv
 from tests.helpers import TINY, run
 
@@ -39,10 +41,10 @@ def test_stepping_one_at_a_time_equals_the_unrolled_sequence(policy, cells):
     network = shaken(settings)
     network.use_xla = False
     runner = Runner(settings, network, np.arange(6))
-    runner.start({}, 2)
-    runner.run(Teaching(2))
+    runner.start({})
+    runner.run(Handover(1))
     rollout, _ = runner.run(
-        Teaching(2)
+        Handover(1)
     )  # It begins mid-episode, crosses an ending and has scripted games.
     assert rollout.memory.shape == (6, 128 * cells) and abs(rollout.memory).sum(1).all()
     assert rollout.starts[4].all()
@@ -92,7 +94,7 @@ class CueNetwork(Network):
         return Heads(out[:, :2], Grids(0 * out[:, :2, None] + tf.zeros(1024)), out[:, 2])
 
 
-@pytest.mark.parametrize(("cells", "low", "high"), [(0, 0.4, 0.6), (1, 0.95, 1), (3, 0.95, 1)])
+@pytest.mark.parametrize(("cells", "low", "high"), [(0, 0.4, 0.6), (2, 0.95, 1)])
 def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
     """A cue at the first of four steps says which base action pays at the last."""
     monkeypatch.setitem(
@@ -120,13 +122,17 @@ def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
         values = np.stack([d.values[:, 0] for d in decisions])
         rewards = np.float32(starts[::-1] * (actions[-1, :, 0] == cues))
         returns, ones = (
-            lambda_returns(rewards, values, starts[::-1], values[0], 1, 1),
+            lambda_returns(rewards, values, starts[::-1], starts & False, 1, 1),
             np.ones_like(values),
         )
         steps = Steps(
             actions=actions,
             used=np.zeros((4, games, 2), np.float32),
             log_probs=0 * ones,
+            rewards=rewards,
+            ended=0 * ones,
+            values=values,
+            next_values=values,
             returns=returns,
             advantages=returns - values,
             policy_mask=ones,
@@ -139,9 +145,12 @@ def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
             name: np.stack([d.features[name] for d in decisions]) for name in decisions[0].features
         }
         total = gradient(
-            Rollout(features, memory, starts, steps), ones > 0, Coefficients(1, 1, 0, 0)
+            Rollout(features, memory, starts, steps),
+            np.arange(games),
+            Minibatch(),
+            Coefficients(1, 1, 0, 0),
         )
-        no_counts = dict(policy_steps=0, whole_steps=0)
+        no_counts = Counts([], 0, 0, 0, 0, *[Moments()] * 4, {})
         learner.update(lambda *_, total=total: total, no_counts, Rates(0.005, 1, 0, 0), update)
         paid.append(rewards[-1].mean())
     assert low <= np.mean(paid[-20:]) <= high

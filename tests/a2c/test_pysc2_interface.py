@@ -16,7 +16,7 @@ from pysc2_evolved.env import sc2_env
 from pysc2_evolved.lib import actions, features
 
 import a2c
-from a2c.acting.teachers import build_teacher
+from a2c.mixing.teachers import build_teacher
 from a2c.pysc2_agent import TrainedAgent
 from common.evaluation.random_agent import RandomCalls
 from minigames.envs.vector import MinigameVectorEnv
@@ -68,7 +68,7 @@ def scripted_and_random(env, steps):
     teacher.begin(ONE, ONE)
     chance.begin(ONE, env.episode_seeds)
     for step in range(steps):
-        advice = teacher.advise(None, ONE).actions
+        advice = teacher.act(None, ONE)
         yield chance.act(env.observation()) if step % 5 == 4 else advice
 
 
@@ -131,11 +131,11 @@ def test_chosen_layers_come_in_the_order_asked_for():
     def first(**options):
         return MinigameVectorEnv("BuildMarines", interface="pysc2", **options).reset(seed=0)[0]
 
-    whole, few = (
+    unbroken, few = (
         first(screen_layers="all"),
         first(screen_layers=["unit_type", "creep", "player_id"], minimap_layers=[]),
     )
-    assert (few["feature_screen"] == whole["feature_screen"][:, [6, 2, 4]]).all()
+    assert (few["feature_screen"] == unbroken["feature_screen"][:, [6, 2, 4]]).all()
     assert "feature_minimap" not in few and "feature_units" not in few
 
 
@@ -166,7 +166,7 @@ def test_a_script_plays_through_its_calls_at_any_size(name, screen, least):
     teacher, everyone = build_teacher(a2c.Settings(map=name), env, []), np.ones(16, bool)
     teacher.begin(everyone, everyone)
     for _ in range(env.map.steps(8)):
-        *_, info = env.step(teacher.advise(None, everyone).actions)
+        *_, info = env.step(teacher.act(None, everyone))
     assert info["score"].mean() > least
 
 
@@ -176,19 +176,19 @@ def test_a_run_resumes_exactly_plays_shows_and_exports(policy, cells, game):
     from a2c.framework import tf
 
     settings = a2c.Settings(**SHORT | dict(policy=policy, lstm_layers=cells))
-    whole = a2c.train(settings, "whole")
+    unbroken = a2c.train(settings, "unbroken")
     a2c.train(settings, "broken", callback=lambda progress: progress.steps >= 72)
-    assert a2c.resume("broken").evaluation["scores"] == whole.evaluation["scores"]
-    assert same_arrays(final_weights("whole"), final_weights("broken")) and whole.script_steps
+    assert a2c.resume("broken").evaluation["scores"] == unbroken.evaluation["scores"]
+    assert same_arrays(final_weights("unbroken"), final_weights("broken")) and unbroken.script_steps
 
-    episode = a2c.watch(whole, "script")
+    episode = a2c.watch(unbroken, "script")
     assert (
         set(episode.tracks[0].rows) <= set(fn.NAMES.values()) and "heat" in episode.tracks[0].arrays
     )
     episode.save("both.replay")
     assert enjoy.command(["--replay", "both.replay", "--json"]) == 0
 
-    assert enjoy.command(["--run_dir", "whole", "--export", "model"]) == 0
+    assert enjoy.command(["--run_dir", "unbroken", "--export", "model"]) == 0
     step = tf.saved_model.load("model").signatures["serving_default"]
     wanted = step.structured_input_signature[1]
     env = MinigameVectorEnv("MoveToBeacon", 3, interface="pysc2", screen=16)
@@ -199,7 +199,7 @@ def test_a_run_resumes_exactly_plays_shows_and_exports(policy, cells, game):
         and observation["available_actions"][range(3), chosen[:, 0]].all()
     )
 
-    agent = TrainedAgent("whole")
+    agent = TrainedAgent("unbroken")
     with sc2_env.SC2Env(players=[sc2_env.Agent(sc2_env.Race.terran)], **agent.env_options) as real:
         (timestep,) = real.reset()
         while not timestep.last():

@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from a2c.acting.policy import as_player
 from a2c.networks.weights import load_network
-from a2c.players import SHIPPED, as_player
+from a2c.players import SHIPPED
 from common.config.settings import Settings
 from common.evaluation.scoring import EvaluationSettings, evaluate
 from common.runs.checkpoint import load_checkpoint

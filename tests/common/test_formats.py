@@ -120,7 +120,7 @@ def test_a_cut_or_corrupt_file_is_refused_or_unharmed(tmp_path, data, is_replay)
     assert same_arrays(arrays, read_archive(source, kind)[1])
 
 
-def test_foreign_newer_oversized_and_pickled_files_are_refused(tmp_path):
+def test_foreign_newer_oversized_and_pickled_files_are_refused(tmp_path, monkeypatch):
     path = tmp_path / "file"
     with pytest.raises(UserError, match="not an sc2-a2c checkpoint"):
         load_checkpoint(REPLAY)
@@ -131,10 +131,9 @@ def test_foreign_newer_oversized_and_pickled_files_are_refused(tmp_path):
     write_archive(path, replay.FORMAT, header, arrays | {"0/actions": arrays["0/actions"][:-1]})
     with pytest.raises(UserError, match="do not fit"):
         load_replay(path)
-    write_archive(
-        path, replay.FORMAT, header, {"big": np.zeros(replay.FORMAT.max_bytes + 1, np.uint8)}
-    )
-    with pytest.raises(UserError, match="over 256 MB"):
+    monkeypatch.setattr(replay, "FORMAT", replay.FORMAT._replace(max_bytes=2**20))
+    write_archive(path, replay.FORMAT, header, {"big": np.zeros(2**20 + 1, np.uint8)})
+    with pytest.raises(UserError, match="over 1 MB"):
         load_replay(path)
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("header.json", json.dumps(header))
