@@ -33,11 +33,18 @@ TINY = dict(
     validations=2,
     validation_episodes=3,
     eval_episodes=3,
-    handover=1.0,
-    kept_scripts=0,
     critic_warmup=1,
     stagger=0,
 )
+
+
+def tiny(**changes):
+    """TINY's settings with `changes`, less any of TINY's that those leave with nothing to do."""
+    from common.config.idle import idle_settings
+    from common.config.settings import Settings
+
+    idle = idle_settings(Settings(**TINY | changes))
+    return Settings(**{name: value for name, value in TINY.items() if name not in idle} | changes)
 
 
 def copy_of_the_checkout(folder):

@@ -11,6 +11,15 @@ from tests.helpers import ROOT
 LEVELS = ("train", "enjoy", "a2c", "scripted", "viewer", "common", "minigames")  # From the top.
 ABOVE_MINIGAMES = LEVELS[:-1]
 ROOMS = tuple(f"minigames.{room}" for room in ("control", "envs", "sim", "sc2", "backends"))
+# The rooms of a2c/, from the top. The modules at its top may import any of them.
+A2C_ROOMS = [
+    *([f"a2c.{room}"] for room in ("training", "cluster", "acting", "mixing", "algorithms")),
+    ["a2c.process"],
+    ["a2c.networks"],
+    ["a2c.distributions", "a2c.tensorflow_internals", "a2c.user_state"],
+    ["a2c.rollout", "a2c.xla_cache"],
+    ["a2c.framework"],
+]
 
 # Each rule: who may not import what, and the exceptions among the importers.
 RULES = {
@@ -68,6 +77,18 @@ def test_imports_point_down(rule):
         f"{module} imports {name}"
         for module, name in theirs
         if within(name, forbidden) and not within(module, exceptions)
+    ]
+
+
+@pytest.mark.parametrize("level", range(len(A2C_ROOMS)), ids=lambda level: A2C_ROOMS[level][0])
+def test_the_rooms_of_a2c_form_no_circle(level):
+    own_and_below = [room for rooms in A2C_ROOMS[level:] for room in rooms]
+    theirs = [pair for pair in every_import() if within(pair[0], A2C_ROOMS[level])]
+    assert theirs, "these rooms no longer exist"
+    assert not [
+        f"{module} imports {name}"
+        for module, name in theirs
+        if within(name, ["a2c"]) and not within(name, own_and_below)
     ]
 
 

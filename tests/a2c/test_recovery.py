@@ -162,3 +162,54 @@ def test_a_users_own_common_py_is_named():
         [sys.executable, "-c", "import a2c"], capture_output=True, text=True, env=environment
     )
     assert f"{Path('common.py').resolve()} hides" in done.stderr
+
+
+def test_a_locked_metrics_file_costs_neither_the_run_nor_a_row(small, monkeypatch, caplog):
+    def lock(method):
+        usual = getattr(Path, method)
+
+        def locked(path, other="r", **options):
+            writes = other.name == "metrics.csv" if method == "replace" else other[0] == "a"
+            if writes and "metrics.csv" in path.name:
+                raise PermissionError(13, "Permission denied")
+            return usual(path, other, **options)
+
+        patch.setattr(Path, method, locked)
+
+    def open_in_a_spreadsheet(progress):
+        if progress.updates == 3 and progress.phase == "training":
+            lock("open"), lock("replace")
+            patch.setattr("common.storage.time.sleep", lambda _: None)
+
+    def steps():
+        return [row["steps"] for row in read_rows(Path("run/metrics.csv"))]
+
+    with monkeypatch.context() as patch:
+        assert train("run", open_in_a_spreadsheet).finished
+    assert steps() == [48] and caplog.text.count("open in another program") == 1
+    a2c.resume("run")
+    assert steps() == [48, 96, 120, 144, 192, 216]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME moves the cache only there")
+def test_xlas_cache_neither_stops_nor_changes_a_run(tmp_path):
+    program = (
+        "import numpy as np; from a2c.framework import tf\n"
+        "from a2c.tensorflow_internals import Compiled\n"
+        "for n in 2, 3, 4:\n"
+        "  print(Compiled(lambda x: n * x, [tf.TensorSpec([])], True)(np.float32(1)))"
+    )
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "XDG_CACHE_HOME": str(tmp_path / "é x")}
+    environment.pop("TF_XLA_FLAGS", None)
+
+    def check(*limit):
+        lines = [sys.executable, "-c", "\n".join([*limit, program])]
+        assert subprocess.check_output(lines, env=environment) == b"2.0\n3.0\n4.0\n"
+
+    check()
+    zeroed, shortened, intact = tmp_path.rglob("*.zip")
+    content = zeroed.read_bytes()
+    zeroed.write_bytes(content[:512] + bytes(512) + content[1024:])
+    cut(shortened)
+    check("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))")  # A full disk.
+    assert sorted(tmp_path.rglob("*.zip")) == sorted([zeroed, shortened, intact])

@@ -135,7 +135,8 @@ def test_a_network_can_learn_the_scripts_moves_by_heart(name, policy):
 def test_while_the_critic_warms_up_alone_nothing_else_moves(small):
     worker, learner, network = worker_and_learner()
     before, counts = values_of(network.trainable), worker.collect(Handover())
-    learner.update(worker.gradient, counts, Rates(0.01, 0, 0, 0), 0)
+    for update in range(2):
+        learner.update(worker.gradient, counts, Rates(0.01, 0, 0, 0), update)
     after = values_of(network.trainable)
     assert {n for n in after if (after[n] != before[n]).any()} == {"value/kernel", "value/bias"}
 

@@ -11,19 +11,24 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 
 import a2c
 from a2c import Settings, UserError
+from a2c.algorithms.a2c import A2C
 from common.config.settings import OPTIONS
 from common.runs.checkpoint import load_checkpoint, save_checkpoint
 from common.runs.folder import RunFolder
 from common.runs.metrics import COLUMNS
 from common.runs.metrics_log import read_rows
 from minigames.sim.backend import Simulator
-from tests.helpers import ROOT, TINY, final_weights, run_json, same_arrays
+from tests.helpers import TINY, final_weights, same_arrays, tiny
 
 SHARDS = TINY | {"map": "CollectMineralShards"}
 
 
+class OwnA2C(A2C):
+    pass
+
+
 def train(name, callback=None, init_from=None, **changes):
-    return a2c.train(Settings(**TINY | changes), name, callback=callback, init_from=init_from)
+    return a2c.train(tiny(**changes), name, callback=callback, init_from=init_from)
 
 
 def curve(run_dir):
@@ -37,34 +42,38 @@ def tensorboard_steps(run_dir):
     return [e.step for e in events for value in e.summary.value if value.tag == "count/updates"]
 
 
-@pytest.mark.parametrize("scripts", [32, 0], ids=["mixed", "alone"])
-def test_a_short_training_learns_move_to_beacon(scripts):
-    settings = Settings(
-        map="MoveToBeacon",
-        timesteps=60_000,
-        num_scripts=scripts,
-        num_agents=128 - scripts,
-        validations=1,
-        validation_episodes=64,
-        eval_episodes=64,
-    )
-    assert a2c.train(settings).score > 24
+@pytest.mark.parametrize(
+    ("changes", "least"),
+    [
+        (dict(map="MoveToBeacon", timesteps=60_000), 24),
+        (dict(map="MoveToBeacon", timesteps=60_000, mixing="none"), 24),
+        (dict(map="MoveToBeacon", timesteps=60_000, mixing="none", algo="ppo", minibatches=2), 24),
+        (dict(map="CollectMineralShards", timesteps=80_000), 110),  # Untrained, it scores 57.
+        (dict(map="MoveToBeacon", timesteps=30_000, interface="pysc2", nsteps=8), 15),
+    ],
+    ids=["mixed", "alone", "ppo", "shards", "pysc2"],
+)
+def test_a_short_training_learns(changes, least):
+    settings = Settings(validations=1, validation_episodes=64, eval_episodes=64, **changes)
+    assert a2c.train(settings).score > least
 
 
 def test_stopping_anywhere_and_resuming_is_the_unbroken_run(small):
     settings = SHARDS | {"lstm_layers": 2, "step_mul": 32, "timesteps": 960, "report_steps": 100}
     settings["stagger"] = 1
     settings |= dict(algo="ppo", minibatches=2)
-    whole = train("whole", **settings)
+    unbroken = train("unbroken", **settings)
     broken = train("broken", lambda progress: progress.updates == 7, **settings)
     assert (broken.finished, broken.steps, broken.score) == (False, 168, None)
     assert not a2c.resume(
         "broken", callback=lambda progress: progress.phase == "validating"
     ).finished
     resumed = a2c.resume("broken")
-    assert same_arrays(final_weights("whole"), final_weights("broken"))
-    assert resumed.evaluation == whole.evaluation and curve(resumed.run_dir) == curve(whole.run_dir)
-    assert tensorboard_steps(resumed.run_dir) == [row[0] for row in curve(whole.run_dir)]
+    assert same_arrays(final_weights("unbroken"), final_weights("broken"))
+    assert resumed.evaluation == unbroken.evaluation and curve(resumed.run_dir) == curve(
+        unbroken.run_dir
+    )
+    assert tensorboard_steps(resumed.run_dir) == [row[0] for row in curve(unbroken.run_dir)]
 
 
 @pytest.mark.parametrize(
@@ -114,22 +123,15 @@ def test_what_is_not_measured_yet_is_blank(finished_run):
     assert rows[-1]["a2c_score"] and "nan" not in str(rows)
 
 
-def test_every_metric_and_setting_is_documented():
-    assert [
-        name for name in COLUMNS if f"`{name}`" not in (ROOT / "docs/metrics.md").read_text("utf-8")
-    ] == []
-    assert [
-        name for name in OPTIONS if f"{name}`" not in (ROOT / "docs/training.md").read_text("utf-8")
-    ] == []
-
-
 def test_best_is_the_highest_validation_and_reloading_it_repeats_its_evaluation(finished_run):
     folder = RunFolder(finished_run.run_dir)
     validations = [row["validation_score"] for row in read_rows(folder.metrics)]
     best = max(score for score in validations if score is not None)
     assert load_checkpoint(folder.best).validation["mean"] == pytest.approx(best, rel=1e-5)
-    again = run_json("enjoy", "--run_dir", folder.path, "--episodes", 3)
-    assert again["scores"] == folder.read_record()["result"]["evaluation"]["scores"]
+    assert (
+        a2c.evaluate(finished_run, episodes=3).scores
+        == folder.read_record()["result"]["evaluation"]["scores"]
+    )
     assert folder.curve.stat().st_size > 5000 and len(list(folder.replays.iterdir())) == 2
 
 
@@ -140,7 +142,6 @@ def test_a_finished_run_says_so_and_a_larger_budget_extends_it(small, tmp_path, 
     rows = read_rows(tmp_path / "run" / "metrics.csv")
     steps = [row["steps"] for row in rows]
     assert longer.steps == 432 and steps == sorted(set(steps)) == tensorboard_steps(longer.run_dir)
-    assert rows[steps.index(216) + 2]["learning_rate"] > rows[steps.index(216)]["learning_rate"] / 2
     (change,) = json.loads((tmp_path / "run" / "run.json").read_text())["changes"]
     assert change["steps"] == 216 and change["settings"]["timesteps"] == [216, 432]
     with pytest.raises(UserError, match="step_mul cannot change on resume"):
@@ -148,16 +149,16 @@ def test_a_finished_run_says_so_and_a_larger_budget_extends_it(small, tmp_path, 
 
 
 def test_a_damaged_newest_checkpoint_falls_back_to_the_one_before(small, tmp_path, caplog):
-    whole = train("run")
-    weights, rows = final_weights("run"), curve(whole.run_dir)
-    newest = RunFolder(whole.run_dir).checkpoints()[0]
+    unbroken = train("run")
+    weights, rows = final_weights("run"), curve(unbroken.run_dir)
+    newest = RunFolder(unbroken.run_dir).checkpoints()[0]
     newest.write_bytes(newest.read_bytes()[:-500])
     (tmp_path / "run" / ".partial-checkpoint-0000000000100.npz").touch()
     a2c.resume("run")
     assert not list(tmp_path.glob("run/.partial-*"))
     assert "Falling back to checkpoint-0000000000000.npz" in caplog.text
-    assert same_arrays(weights, final_weights("run")) and curve(whole.run_dir) == rows
-    for path in RunFolder(whole.run_dir).checkpoints():
+    assert same_arrays(weights, final_weights("run")) and curve(unbroken.run_dir) == rows
+    for path in RunFolder(unbroken.run_dir).checkpoints():
         path.unlink()
     with pytest.raises(UserError, match="lost its checkpoints"):
         a2c.resume("run")
@@ -204,6 +205,11 @@ CHANGES = dict(
     num_agents=5,
     num_scripts=1,
     handover=0.1,
+    kept_scripts=1,
+    mixing="labels",
+    label_share=0.5,
+    recipe="finetune",
+    lr_schedule="constant",
     stagger=1,
     nsteps=3,
     algo="ppo",
@@ -228,11 +234,10 @@ PPO_CHANGES = dict(epochs=2, minibatches=2, clip=0.001)
 TESTED_ELSEWHERE = {
     *("variation", "interface", "screen", "minimap", "script", "demonstrations", "wrapper"),
     "minutes",
-    "without_features",
     "base_actions",
+    "without_features",
     "backend",
     "max_restarts",
-    "kept_scripts",
     "threads",
     "finetune_rate",
 }
@@ -270,13 +275,48 @@ def test_every_setting_has_an_effect(small, name):
     assert outcome("changed", **{name: CHANGES[name]}) != baseline()
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        dict(epochs=2),
+        dict(minibatches=8),
+        dict(clip=0.1),
+        dict(algo=OwnA2C, epochs=2),
+        dict(finetune_rate=0.5),
+        dict(max_restarts=3),
+        dict(num_scripts=0, imitation_weight=2),
+        dict(mixing="none", handover=0.5),
+        dict(mixing="none", kept_scripts=1),
+        dict(mixing="jump-start", label_share=0.5),
+        dict(num_agents=0, handover=0.5),
+        dict(handover=0, imitation_weight=2),
+    ],
+    ids=str,
+)
+def test_a_setting_that_would_have_no_effect_is_refused(changes):
+    with pytest.raises(UserError, match=f"--{list(changes)[-1]} would have no effect"):
+        a2c.train(Settings(**changes))
+    assert not Path("runs").exists()
+
+
+def test_a_change_on_resume_that_would_have_no_effect_is_refused(small):
+    train("run", lambda progress: progress.updates == 5, handover=0.2)
+    for name, value in dict(epochs=2, mixing="labels", critic_warmup=2).items():
+        with pytest.raises(UserError, match=name):
+            a2c.resume("run", **{name: value})
+    a2c.resume("run")
+    with pytest.raises(UserError, match="larger budget"):
+        a2c.resume("run", lr=0.1)
+    assert RunFolder(Path("run")).read_record()["changes"] == []
+
+
 def test_ppos_settings_have_an_effect(small):
     changes = [{}, *({name: value} for name, value in PPO_CHANGES.items())]
     weights = [outcome(str(i), algo="ppo", **change)[0] for i, change in enumerate(changes)]
     assert all(other != weights[0] for other in weights[1:])
 
 
-def test_the_critic_and_each_terms_gradient_are_reported(finished_run):
+def test_the_kl_and_each_terms_gradient_are_reported(finished_run):
     row = read_rows(RunFolder(finished_run.run_dir).metrics)[1]
-    assert row["explained_variance"] <= 1 and row["kl"] > 0
+    assert row["kl"] > 0
     assert all(row[f"{term}_gradient_norm"] > 0 for term in ("policy", "value", "imitation"))

@@ -23,7 +23,7 @@ from common.storage import DamagedFile, read_archive, write_archive
 from minigames.errors import UserError
 from minigames.sc2.server.game.replay import read_replay
 from minigames.spec.maps import MAPS
-from tests.helpers import FIXTURES, same_arrays
+from tests.helpers import FIXTURES, same_arrays, tiny
 
 RUN = FIXTURES / "series-v1" / "CollectMineralShards"
 (REPLAY,) = (RUN / "replays").iterdir()
@@ -76,6 +76,17 @@ def test_a_base_action_can_be_reworded_but_not_changed(tmp_path, monkeypatch):
     change_first(targets=0)
     with pytest.raises(UserError, match="other base actions"):
         load_checkpoint(tmp_path / "saved")
+
+
+def test_an_agent_from_before_its_table_grew_plays_and_trains_as_it_was(small, monkeypatch):
+    spec = MAPS["DefeatRoaches"]
+    with monkeypatch.context() as patch:
+        patch.setitem(MAPS, spec.name, dataclasses.replace(spec, rows=spec.rows[:3]))
+        old = a2c.train(tiny(map=spec.name, num_scripts=0), "old")
+    assert a2c.evaluate(old, episodes=3).scores == old.evaluation["scores"]
+    a2c.watch(old).save("old.replay")
+    assert load_replay(old.run_dir.parent / "old.replay")[0].arrays["actions"][:, 0].max() < 3
+    assert a2c.train(tiny(map=spec.name, step_mul=8), init_from="old").script_steps
 
 
 def test_a_checkpoint_of_an_unknown_network_is_not_called_damaged(tmp_path):
