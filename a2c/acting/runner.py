@@ -43,7 +43,7 @@ class Runner:
             settings.backend,
             settings.step_mul,
             interface=network.interface._replace(feature_units=bool(own and own.feature_units)),
-            **settings.training_options,
+            **settings.training_options(numbers),
         )
         self.policy = Policy(network, games)
         self.mixer = Mixer(settings, self.env, numbers, demonstrations)

@@ -32,6 +32,7 @@ _GENERAL: dict[str, Any] = dict(
     variation={},
     backend="sim",
     physics={},
+    randomise="off",
     step_mul=8,
     seed=0,
     timesteps=8_000_000,
@@ -94,6 +95,7 @@ _LONG_CREDIT = dict(
     entropy_weight=0.005,
     timesteps=1_500_000,
 )
+_FIGHT = _LONG_CREDIT | dict(randomise="on")
 # Here the policy gradient has little to add to the script, so imitation lasts the whole run.
 _CLOSE_TO_SCRIPT = dict(gamma=0.998, gae_lambda=0.95, handover=1.0, imitation_weight=100.0)
 _ECONOMY = (
@@ -122,9 +124,9 @@ _BY_MAP: dict[str, dict[str, Any]] = {
         validations=3,
         validation_episodes=512,  # Checkpoints differ by tenths of a point.
     ),
-    "FindAndDefeatZerglings": _LONG_CREDIT | _CLOSE_TO_SCRIPT | dict(timesteps=1_000_000),
-    "DefeatRoaches": _LONG_CREDIT,
-    "DefeatZerglingsAndBanelings": _LONG_CREDIT,
+    "FindAndDefeatZerglings": _FIGHT | _CLOSE_TO_SCRIPT | dict(timesteps=1_000_000),
+    "DefeatRoaches": _FIGHT,
+    "DefeatZerglingsAndBanelings": _FIGHT,
     "CollectMineralsAndGas": _ECONOMY,
     "BuildMarines": _ECONOMY,
 }
@@ -211,6 +213,7 @@ _PAPER = dict(
 _BY_BACKEND = {
     # A laptop runs about four real games, at some 100 steps a second each.
     "sc2": dict(
+        randomise="off",
         timesteps=500_000,
         num_agents=3,
         num_scripts=1,

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from common.config.settings import OPTIONS, Settings
 from minigames.errors import UserError
+from minigames.units import ENEMY, UNIT_TYPES
 
 
 def idle_settings(settings: Settings) -> dict[str, str]:
@@ -13,6 +14,12 @@ def idle_settings(settings: Settings) -> dict[str, str]:
     def unless(has_effect: object, reason: str, *names: str) -> None:
         idle.update({} if has_effect else dict.fromkeys(names, reason))
 
+    has_fights = any(UNIT_TYPES[kind].alliance == ENEMY for kind in settings.spec.kinds)
+    unless(
+        settings.randomise == "off" or (has_fights and settings.backend == "sim"),
+        "it is for simulated fights",
+        "randomise",
+    )
     unless(settings.algo != "a2c", "it is for --algo ppo", "epochs", "minibatches", "clip")
     unless(
         settings.recipe not in ("auto", "scratch"),

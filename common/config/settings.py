@@ -8,6 +8,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from common.config.defaults import (
     ALGORITHMS,
     MAX_LAYERS_BATCH,
@@ -31,7 +33,7 @@ from minigames.spec.interfaces import (
     table_interface,
 )
 from minigames.spec.maps import MAPS, Map
-from minigames.spec.physics import Physics
+from minigames.spec.physics import Physics, without_retired
 from minigames.spec.variations import open_map, vary
 
 MAX_GAMES = max(backend.max_games for backend in BACKENDS.values())
@@ -67,6 +69,9 @@ class Settings(_Remembering):
     backend: str = _setting("sim is the simulator; sc2 is the real game.", choices=tuple(BACKENDS))
     physics: Mapping[str, float] = _setting(
         "The simulator's numbers: 4.10, 5.0.16 or a file from minigames.sc2.check.", Physics
+    )
+    randomise: str = _changeable(
+        "Training draws the fights' uncertain numbers anew for each episode.", choices=("on", "off")
     )
     step_mul: int = _setting("Game loops in one step.", int, 1, 14_400)
     seed: int = _setting("Decides the first weights and the training episodes.", int, 0, MAX_SEED)
@@ -192,10 +197,14 @@ class Settings(_Remembering):
             return table_interface(self.spec.fog, layers)
         return pysc2_interface(self.screen, self.minimap)
 
-    @property
-    def training_options(self) -> dict[str, Any]:
-        """The backend's options for the games that train. Scores use `backend_options`."""
-        return self.backend_options
+    def training_options(self, numbers: np.ndarray) -> dict[str, Any]:
+        """The backend's options for these games of the run. Scores use `backend_options`."""
+        if self.randomise == "off" or "randomise" not in BACKENDS[self.backend].options:
+            return self.backend_options
+        replaying = (
+            self.num_scripts if self.demonstrations else 0
+        )  # These have to play as recorded.
+        return {"physics": dict(self.physics), "randomise": numbers >= replaying}
 
     @property
     def backend_options(self) -> dict[str, Any]:
@@ -299,7 +308,8 @@ def parse_settings(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def parse_stored_settings(values: Mapping[str, Any]) -> dict[str, Any]:
     """For what a file holds: any code that it names is marked, so that it is never imported."""
-    parsed = parse_settings(values)
+    tables = (name for name in ("physics", "variation") if isinstance(values.get(name), Mapping))
+    parsed = parse_settings({**values, **{name: without_retired(values[name]) for name in tables}})
     return parsed | {n: Stored(v) for n, v in parsed.items() if OPTIONS[n].code and is_code(v)}
 
 

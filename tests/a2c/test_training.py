@@ -234,6 +234,7 @@ PPO_CHANGES = dict(epochs=2, minibatches=2, clip=0.001)
 TESTED_ELSEWHERE = {
     *("variation", "interface", "screen", "minimap", "script", "demonstrations", "wrapper"),
     "minutes",
+    "randomise",
     "base_actions",
     "without_features",
     "backend",
@@ -279,6 +280,7 @@ def test_every_setting_has_an_effect(small, name):
     "changes",
     [
         dict(epochs=2),
+        dict(randomise="on"),
         dict(minibatches=8),
         dict(clip=0.1),
         dict(algo=OwnA2C, epochs=2),
@@ -308,6 +310,13 @@ def test_a_change_on_resume_that_would_have_no_effect_is_refused(small):
     with pytest.raises(UserError, match="larger budget"):
         a2c.resume("run", lr=0.1)
     assert RunFolder(Path("run")).read_record()["changes"] == []
+
+
+def test_fights_train_on_drawn_numbers_and_are_scored_on_the_fitted_ones(small):
+    fight = dict(map="DefeatRoaches", step_mul=16)
+    drawn, fitted = train("drawn", **fight), train("fitted", **fight, randomise="off")
+    assert not same_arrays(final_weights("drawn"), final_weights(fitted.run_dir))
+    assert a2c.evaluate(drawn, episodes=3).scores == drawn.evaluation["scores"]
 
 
 def test_ppos_settings_have_an_effect(small):
