@@ -3,7 +3,8 @@
     python -m benchmarks.tactics DefeatRoaches --start "" --start "flank_army=0 pull_army=20"
 
 Each --start is a tactic to search from, given by how it differs from the script's own. After each
-round the worse half of them is dropped. Games are simulated, on training seeds.
+round the worse half of them is dropped. Games are simulated, on training seeds and with the
+open numbers drawn anew for each.
 """
 
 import argparse
@@ -36,7 +37,7 @@ class Arena:
     """A batch of games, each with a tactic of its own."""
 
     def __init__(self, map_name: str, games: int, step_mul: int) -> None:
-        self.env = MinigameVectorEnv(map_name, games, step_mul=step_mul)
+        self.env = MinigameVectorEnv(map_name, games, step_mul=step_mul, randomise=True)
         self.player = ScriptedPlayer(self.env.map, games, step_mul)
         if self.player.tactics is None:
             raise SystemExit(f"The script of {map_name} has no TACTIC.")

@@ -16,23 +16,22 @@ from scripted.unit_queries import apart, centre, count, has_no_marine, on
 
 TACTIC = dict(
     # A large army shoots the banelings before they arrive.
-    decoy_army=13.6,  # A smaller army than this sends two decoys.
-    decoy_banelings=1.42,  # Against fewer banelings it sends none.
+    decoy_army=15.4,  # A smaller army than this sends two decoys.
+    decoy_banelings=1.63,  # Against fewer banelings it sends none.
     # A decoy is taken from about so far along the column, on each side in turn.
-    first_offset=13.1,
-    second_offset=8.61,
-    decoy_health_bonus=0.247,  # A healthy marine takes two blasts to kill.
+    first_offset=11.5,
+    second_offset=9.34,
+    decoy_health_bonus=0.23,  # A healthy marine takes two blasts to kill.
     # It runs to so far past the banelings' centre, and to its own side of it.
-    beyond=0.938,
-    first_aside=2.47,
-    second_aside=3.58,
+    beyond=1.22,
+    first_aside=1.74,
+    second_aside=2.99,
     # The rest follow once a decoy is this near the enemy, and sooner for each marine over nine.
-    follow_distance=15.3,
-    follow_distance_per_marine=0.654,
+    follow_distance=19.7,
+    follow_distance_per_marine=0.624,
     # The victim is the nearest enemy, after these.
-    front_share=0.0322,  # Of its distance, the part that is taken to the nearest marine.
-    zergling_cost=13.1,
-    health_cost=0.2,
+    zergling_cost=16.4,
+    health_cost=0.145,
 )
 
 _FIRST_ARMY = 9
@@ -49,8 +48,7 @@ def _attack_target(units: np.ndarray, tactic: Record) -> int:
     for unit in units:
         if unit.kind != MARINE:
             cost = (
-                (1 - tactic.front_share) * apart(unit, x, y)
-                + tactic.front_share * fighting.distance_to_foe(units, unit)
+                apart(unit, x, y)
                 + tactic.health_cost * unit.health
                 + tactic.zergling_cost * (unit.kind == ZERGLING)
                 + 100 * (not has_no_marine(units, on(unit)))

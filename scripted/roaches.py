@@ -1,4 +1,7 @@
-"""DefeatRoaches: healthy marines lead, all fire at one roach, and hurt ones run out of the fight.
+"""DefeatRoaches: healthy marines lead, all fire at one roach, and hurt ones step back and fire on.
+
+A roach drops a victim that leaves its range for one that is in it. A marine shoots further than a
+roach, so it can then fire in safety from behind the others.
 
 Lengths are pixels. Roaches come first in the unit list, and the rest are marines.
 """
@@ -7,39 +10,45 @@ import numpy as np
 
 from minigames.compiled import helper
 from minigames.records import Record
-from minigames.spec.geometry import target_at
 from minigames.units import MARINE, ROACH, UNIT_TYPES
 from scripted import fighting
-from scripted.fighting import ATTACK, NO_OP, SELECTION_ATTACKS, SELECTION_MOVES, distance_to_foe
+from scripted.fighting import (
+    ATTACK,
+    NO_OP,
+    SELECT,
+    SELECTION_ATTACKS,
+    SELECTION_MOVES,
+    distance_to_foe,
+)
 from scripted.player import GameObservation, loops_since_order
 from scripted.unit_queries import apart, centre, count, has_no_marine, on
 
 TACTIC = dict(
     # The victim is the roach with the least health, after these.
-    distance_cost=15.4,  # For each pixel from the marines.
-    end_bonus=11.2,  # For each pixel from the other roaches.
-    same_victim_bonus=7.54,
+    distance_cost=-1.63,  # For each pixel from the marines.
+    end_bonus=6.02,  # For each pixel from the other roaches.
+    same_victim_bonus=6.55,
     # On the way in, a hurt marine that is among the foremost drops back.
-    hold_army=21.4,  # Only in an army smaller than this.
-    hold_health=19.7,
-    hold_margin=1.13,  # How far behind the foremost still counts.
-    hold_until=7.86,  # The distance between the sides at which it is too late.
-    # In the fight, a hurt marine that is the nearest to some roach runs away.
-    pull_army=18.1,  # In a larger army that costs more fire than it saves.
-    pull_health=10,  # Against a whole wave,
-    pull_health_per_kill=9.82,  # and so much more for each roach that has died.
-    pull_margin=0.114,
-    pull_reach=11.8,
-    retreat=15.2,
-    finish_health=17.8,  # With a victim this weak, the next step is needed to aim anew.
-    # While a roach is after it, orders leave it out.
-    chase_distance=9.49,
-    behind=0.876,  # How far behind the army's centre a marine counts as running.
+    hold_army=31,  # Only in an army smaller than this.
+    hold_health=29.3,
+    hold_margin=0.899,  # How far behind the foremost still counts.
+    hold_until=6.42,  # The distance between the sides at which it is too late.
+    # In the fight, a hurt marine that is the nearest to some roach steps back.
+    pull_army=15.5,  # In a larger army, aiming is a better use of the steps.
+    pull_health=8.88,  # Against a whole wave,
+    pull_health_per_kill=5.94,  # and so much more for each roach that has died.
+    pull_margin=0.403,
+    retreat=4.34,
+    # Aiming the army comes first when its victim is nearly dead, or has hardly been hit.
+    finish_health=21,
+    fresh_health=126,
 )
 
 _WAVE = 4
 _ROACH_HEALTH, _MARINE_HEALTH = UNIT_TYPES[ROACH].health, UNIT_TYPES[MARINE].health
-_HEAD_START = 8  # Loops that a runner needs to get clear of the others.
+_DANGER = 10  # A roach that is further than this from a marine is no threat to it yet.
+_HOLD_STEP = 1.25
+_STEP_BACK_LOOPS = 8
 
 
 @helper
@@ -77,11 +86,21 @@ def _most_exposed(units: np.ndarray, health: float, margin: float, reach: float)
 
 
 @helper
-def _next_runner(
+def _is_aimed(observation: GameObservation, tactic: Record, victim: Record) -> bool:
+    """Whether the army will go on firing at the victim without a new order."""
+    last = observation.last_order
+    is_fresh = victim.health > tactic.fresh_health
+    if is_fresh and fighting.lone_selection(observation.units) >= 0:
+        return False  # The last order was to one marine, and the rest may have picked another.
+    return victim.health > tactic.finish_health and apart(victim, last.x + 0.5, last.y + 0.5) < 1.5
+
+
+@helper
+def _next_to_step_back(
     observation: GameObservation, tactic: Record, victim: Record, approaching: bool
 ) -> int:
-    """An index, or -1. Aiming the army comes first."""
-    units, last, army = observation.units, observation.last_order, observation.player.army
+    """The index of a marine, or -1."""
+    units, army = observation.units, observation.player.army
     roaches, busy = count(units, ROACH), 0
     for unit in units:
         busy += unit.orders > 0
@@ -90,49 +109,28 @@ def _next_runner(
     if approaching:
         if army < tactic.hold_army and fighting.distance_between_sides(units) > tactic.hold_until:
             return _most_exposed(units, tactic.hold_health, tactic.hold_margin, np.inf)
-        return -1
-    aimed = last.base == SELECTION_MOVES or apart(victim, last.x + 0.5, last.y + 0.5) < 1.5
-    if aimed and army < tactic.pull_army and victim.health > tactic.finish_health:
+    elif army < tactic.pull_army and _is_aimed(observation, tactic, victim):
         health = tactic.pull_health + tactic.pull_health_per_kill * (_WAVE - roaches)
-        return _most_exposed(units, health, tactic.pull_margin, tactic.pull_reach)
+        return _most_exposed(units, health, tactic.pull_margin, _DANGER)
     return -1
 
 
 @helper
-def _attack(observation: GameObservation, tactic: Record, victim: Record) -> tuple[int, int, int]:
-    """With the whole army, unless that would turn a runner back into its pursuer."""
-    units = observation.units
-    x = centre(units, MARINE)[0]
-    rear = np.sign(x - centre(units, ROACH)[0])
-    chased, others, box = False, 0, fighting.EMPTY_BOX
-    for marine in units[count(units, ROACH) :]:
-        is_behind = (marine.x + 0.5 - x) * rear > tactic.behind
-        if is_behind and marine.health < _MARINE_HEALTH and marine.orders > 0:
-            chased |= distance_to_foe(units, marine) < tactic.chase_distance
-        else:
-            others, box = others + 1, fighting.box_with(box, marine)
-    if not (chased and others > 1 and observation.selects[ATTACK]):
-        return ATTACK, on(victim), 0
-    if fighting.count_selected(units) > 1:
-        return SELECTION_ATTACKS, on(victim), 0
-    return fighting.SELECT_BOX, target_at(box[0], box[1]), target_at(box[2], box[3])
-
-
-@helper
 def act(observation: GameObservation, tactic: Record) -> tuple[int, int, int]:
-    units, waited = observation.units, loops_since_order(observation)
-    has_run = observation.last_order.base == SELECTION_MOVES
-    if has_run and waited < _HEAD_START:
-        return NO_OP, 0, 0
-    victim, lone = _victim(observation, tactic), fighting.lone_selection(units)
+    """Stepping back takes three steps: select the marine, move it, and have it attack again."""
+    units, victim = observation.units, _victim(observation, tactic)
     approaching = count(units, ROACH) == _WAVE and victim.health == _ROACH_HEALTH
-    is_on_its_way = has_run and waited < _HEAD_START + observation.step_mul
-    if lone >= 0 and not is_on_its_way and observation.player.army > 1:
-        runner, (x, y) = units[lone], centre(units, ROACH)
-        if runner.health < _MARINE_HEALTH:
-            distance = 1.0 if approaching else tactic.retreat
-            return SELECTION_MOVES, 0, fighting.ground_beyond(units, runner, x, y, distance)
-    hurt = _next_runner(observation, tactic, victim, approaching)
+    lone = fighting.lone_selection(units)
+    if lone >= 0 and observation.player.army > 1:
+        last, waited = observation.last_order, loops_since_order(observation)
+        if last.base == SELECTION_MOVES and waited < _STEP_BACK_LOOPS + observation.step_mul:
+            return SELECTION_ATTACKS if waited >= _STEP_BACK_LOOPS else NO_OP, on(victim), 0
+        has_rejoined = last.base == SELECTION_ATTACKS and last.age == 0
+        if units[lone].health < _MARINE_HEALTH and not has_rejoined:
+            x, y = centre(units, ROACH)
+            distance = _HOLD_STEP if approaching else tactic.retreat
+            return SELECTION_MOVES, 0, fighting.ground_beyond(units, units[lone], x, y, distance)
+    hurt = _next_to_step_back(observation, tactic, victim, approaching)
     if hurt >= 0:
-        return fighting.SELECT, on(units[hurt]), 0
-    return _attack(observation, tactic, victim)
+        return SELECT, on(units[hurt]), 0
+    return ATTACK, on(victim), 0

@@ -94,7 +94,7 @@ EXPECTED = {
     "MoveToBeacon": (32, 25.5, 18),
     "CollectMineralShards": (20, 200, 150),
     "FindAndDefeatZerglings": (64, 54, 0),
-    "DefeatRoaches": (128, 165, 0),
+    "DefeatRoaches": (128, 200, 0),
     "DefeatZerglingsAndBanelings": (64, 500, 0),
     "CollectMineralsAndGas": (2, 6850, 6800),
     "BuildMarines": (1, 180, 180),
