@@ -1,4 +1,4 @@
-"""train.py as a real process: signals, kills, full disks, series of maps and bad input."""
+"""train.py as a real process: signals, kills, full disks and bad input."""
 
 import json
 import os
@@ -11,10 +11,10 @@ import time
 
 import pytest
 
+import train
 from common.runs.checkpoint import load_checkpoint
 from common.runs.folder import RunFolder
 from common.runs.metrics_log import read_rows
-from common.runs.search import runs_in
 from tests.helpers import (
     TINY,
     assert_refused,
@@ -36,9 +36,9 @@ def rows_in(folder):
 
 
 @posix_only
-def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path):
+def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path, capsys):
     settings = flags(TINY | {"timesteps": 6000, "report_steps": 120})
-    whole = run_json("train", *settings, "--run_dir", "whole")
+    whole = trained(capsys, *settings, "--run_dir", "whole")
     assert whole.keys() >= {
         "run_dir",
         "steps",
@@ -81,7 +81,7 @@ def test_a_live_run_refuses_a_second_trainer_but_can_be_watched(tmp_path):
     ) as trainer:
         try:
             line = next(line for line in trainer.stderr if "steps" in line)
-            assert "learner first episode 33%" in line and "GrandMaster 28" in line
+            assert "learner first episode 33%" in line
             assert_refused(run("train", "--resume", "--run_dir", "live"), "Another trainer")
             assert_refused(run("train", *arguments), "not empty")
             assert run_json("enjoy", "--run_dir", "live")["agent"] == "trained"
@@ -106,9 +106,7 @@ def test_a_terminal_gets_the_live_panel():
         finally:
             trainer.kill()
             os.close(ours)
-    assert all(
-        word in shown for word in (b"learner", b"script", b"random", b"GrandMaster", b"simulated")
-    )
+    assert all(word in shown for word in (b"learner", b"script", b"simulated"))
 
 
 @posix_only
@@ -126,29 +124,6 @@ def test_a_full_disk_leaves_the_checkpoints(finished_run, tmp_path):
         "Cannot write",
     )
     assert {path.name: path.read_bytes() for path in (tmp_path / "run").glob("*.npz")} == before
-
-
-@posix_only
-def test_several_maps_train_in_turn_and_resume_where_they_stopped(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    series = tmp_path / "runs" / "mes données"
-    settings = TINY | {"map": "movetobeacon, collectmineralshards", "timesteps": "4_800"}
-    with subprocess.Popen(
-        command("train", *flags(settings), "--run_dir=~/runs/mes données")
-    ) as trainer:
-        wait_for(lambda: rows_in(RunFolder(series / "MoveToBeacon")))
-        trainer.send_signal(signal.SIGINT)
-    assert [folder.path.name for folder in runs_in(series)] == ["MoveToBeacon"]
-    done = run("train", "--resume", "--json")
-    result = json.loads(done.stdout)
-    assert "Each of the 2 maps gets the whole of --timesteps" in done.stderr
-    longer = [line for line in done.stderr.splitlines() if line.startswith("Train longer")]
-    assert [
-        f"données{os.sep}{name}'" in line
-        for name, line in zip(result["score"], longer, strict=True)
-    ] == [True] * 2
-    assert list(result["score"]) == ["MoveToBeacon", "CollectMineralShards"]
-    assert result["steps"] == 9600 and result["finished"]
 
 
 @pytest.mark.parametrize(
@@ -169,6 +144,9 @@ def test_several_maps_train_in_turn_and_resume_where_they_stopped(tmp_path, monk
         ("--physics 9.9", "neither a game version"),
         ("--physics 5.0.16 --backend sc2", "is for the simulator"),
         ("--policy fullyconv --lstm_layers 1 --nsteps 256 --width 512", "nsteps times width"),
+        ("--wrapper a.py:A --wrapper b.py:B", "only once"),
+        ("--jobs 2", "--jobs is for a sweep"),
+        ("--config /dev/null" if os.name == "posix" else "--config NUL", "no settings"),
         ("--seed", "Missing value"),
         ("--run_dir --resume", "needs a value"),
         ("MoveToBeacon", "Unexpected argument"),
@@ -180,11 +158,14 @@ def test_several_maps_train_in_turn_and_resume_where_they_stopped(tmp_path, monk
         ("--backend sc2", "StarCraft II was not found"),
     ],
 )
-def test_bad_input_gets_one_line_and_leaves_nothing(tmp_path, arguments, cause):
+def test_bad_input_gets_one_line_and_leaves_nothing(tmp_path, monkeypatch, arguments, cause):
     (tmp_path / "file").write_text("not what you think")
-    done = run("train", *arguments.split())
-    assert_refused(done, cause)
-    assert len(done.stderr.splitlines()) == 1 and os.listdir() == ["file"]
+    monkeypatch.setattr("common.cli.command._prepare_process", lambda: None)
+    monkeypatch.setattr("sys.argv", ["train.py", *arguments.split()])
+    with pytest.raises(SystemExit) as caught:
+        train.main()
+    (line,) = caught.value.code.splitlines()
+    assert line.startswith("Error: ") and cause in line and os.listdir() == ["file"]
 
 
 @pytest.mark.parametrize("program", ["train", "enjoy"])
@@ -225,14 +206,19 @@ def test_the_wheel_installs_both_commands_and_the_agents(tmp_path):
         assert done.returncode == 0 and b"--map" in done.stdout
 
 
-def test_a_config_file_starts_a_run_like_the_first(finished_run, tmp_path):
+def trained(capsys, *arguments):
+    assert train.command([*map(str, arguments), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_a_config_file_starts_a_run_like_the_first(finished_run, tmp_path, capsys):
     text = (
         RunFolder(finished_run.run_dir)
         .settings.read_text()
         .replace("eval_episodes = 3", "eval_episodes = 2")
     )
     (tmp_path / "edited.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
-    result = run_json("train", "--config", "edited.toml")
+    result = trained(capsys, "--config", "edited.toml")
     assert same_arrays(final_weights(result["run_dir"]), final_weights(finished_run.run_dir))
     assert result["evaluation"]["episodes"] == 2
     assert (
@@ -240,14 +226,9 @@ def test_a_config_file_starts_a_run_like_the_first(finished_run, tmp_path):
     )
 
 
-def test_init_from_brings_the_map_and_the_network_along(finished_run):
+def test_init_from_brings_the_map_and_the_network_along(finished_run, capsys):
     settings = {n: value for n, value in TINY.items() if n not in ("map", "width", "step_mul")}
-    result = run_json("train", *flags(settings), "--init_from", finished_run.run_dir, "--lr", 1e-9)
+    result = trained(capsys, *flags(settings), "--init_from", finished_run.run_dir, "--lr", 1e-9)
     source = load_checkpoint(finished_run.run_dir / "best.npz").weights["embed/kernel"]
     assert (result["map"], result["evaluation"]["step_mul"]) == ("CollectMineralShards", 160)
     assert abs(final_weights(result["run_dir"])["embed/kernel"] - source).max() < 1e-6
-
-
-def test_an_empty_config_file_does_not_start_a_default_run(tmp_path):
-    (tmp_path / "empty.toml").touch()
-    assert_refused(run("train", "--config", "empty.toml"), "no settings")

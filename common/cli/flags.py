@@ -27,7 +27,7 @@ def _help(usage: str, options: Mapping[str, Option], defaults: Mapping[str, Any]
     for name, option in options.items():
         notes = [f"One of: {', '.join(option.choices)}."] * bool(option.choices)
         notes += ["Your own: FILE.py:Name."] * option.code
-        notes += [f"[{defaults[name]}]"] if defaults.get(name) not in (None, {}, "") else []
+        notes += [f"[{defaults[name]}]"] if defaults.get(name) not in (None, {}, "", ()) else []
         text = " ".join([option.help, *notes])
         lines.append(
             textwrap.fill(text, 100, initial_indent=f"  --{name:<21}", subsequent_indent=" " * 25)
@@ -70,6 +70,9 @@ def parse_flags(
         raise UserError(f"{error}.") from None
     if stray and not paths:
         raise UserError(f"Unexpected argument {stray[0]!r}. See --help.")
+    for name in {"agent", "wrapper"} & options.keys():  # People expect these two to add up.
+        if parser[name].present > 1:
+            raise UserError(f"--{name} can be given only once.")
     given = {name: value for name, value in parser.flag_values_dict().items() if value is not None}
     parsed = {
         name: _parse(name, options[name], value, name in sweeps) for name, value in given.items()

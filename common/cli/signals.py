@@ -6,13 +6,21 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
 
 _IDLE_SECONDS = 2.5  # With no work done for this long, the trainer is waiting on a hung game.
 _SAVING_SECONDS = 2.0
 _REPEAT_SECONDS = 1.0  # A launcher may pass on a signal that has already arrived.
 _INTERRUPTED = "Stopped in mid-update. --resume goes on from the last whole checkpoint."
+
+
+def on_stop_signals(handle: Callable[[int, FrameType | None], None]) -> None:
+    """A closed terminal counts too, unless the command was started with `nohup`."""
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):
+            signal.signal(number, handle)
 
 
 class StopSignals:
@@ -27,10 +35,7 @@ class StopSignals:
         self.received: int | None = None
         self._received_at = 0.0
         self._interrupted = False
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            number = getattr(signal, name, None)
-            if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):
-                signal.signal(number, self._handle)
+        on_stop_signals(self._handle)
 
     @property
     def exit_code(self) -> int:

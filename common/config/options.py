@@ -3,26 +3,31 @@
 import dataclasses
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from common.config.user_code import Loaded, Stored, is_code, name_of, parts_of, split_list
 from minigames.errors import UserError
-from minigames.spec.physics import VERSIONS, Physics, changed_numbers, load_physics, physics_from
+from minigames.spec.physics import Physics, given_numbers
 
-
-def _changed_numbers(value: Any) -> dict[str, float]:
-    """A run stores the numbers themselves, so that it outlives the file."""
-    if isinstance(value, float):  # TOML and Python both read 4.10 as the number 4.1.
-        value = next((name for name in VERSIONS if name.rstrip("0") == str(value)), value)
-    physics = (
-        physics_from(value) if isinstance(value, Mapping) else load_physics(str(value).strip())
-    )
-    return changed_numbers(physics)
+_MOST_VALUES = 1000
 
 
 class Sweep(list[Any]):
     """Several values for one setting, each for a run of its own."""
+
+    @classmethod
+    def of(cls, values: Iterable[Any]) -> "Sweep":
+        """Without repeats."""
+        sweep = cls()
+        for value in values:
+            if value not in sweep:
+                sweep.append(value)
+        return sweep
+
+
+def values_of(value: Any) -> list[Any]:
+    return value if isinstance(value, Sweep) else [value]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,11 +43,14 @@ class Option:
     def parse(self, name: str, value: Any) -> Any:
         """Takes a value or its text as people type it, such as 2e6, 2_000_000 or "Sim"."""
         if self.kind is Physics:
-            return _changed_numbers(value._asdict() if isinstance(value, Physics) else value)
+            return given_numbers(value)  # A run stores the numbers, so that it outlives the file.
         if self.kind is dict:
             if not isinstance(value, Mapping):
                 raise UserError(f"{name} must be a table of parameters, not {value!r}.")
             return dict(value)
+        if self.kind is tuple:  # Several names that make one value, and so no sweep.
+            text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+            return tuple(sorted(set(text.lower().replace(",", " ").split())))
         if self.code and callable(value):
             return name_of(value)
         text = str(value).strip()
@@ -77,10 +85,11 @@ class Option:
             items = split_list(re.sub(r"^\s*\[(.*)\]\s*$", r"\1", text))
         return self.parse_each(name, items or [text])
 
-    def parse_each(self, name: str, items: Iterable[Any]) -> Any:
+    def parse_each(self, name: str, items: Sequence[Any]) -> Any:
         """A `Sweep` of the different values, or the only one."""
-        parsed = (self.parse(name, item) for item in items)
-        values = Sweep({repr(value): value for value in parsed}.values())
+        if not 1 <= len(items) <= _MOST_VALUES:
+            raise UserError(f"{name} takes from 1 to {_MOST_VALUES:,} values, not {len(items):,}.")
+        values = Sweep.of(self.parse(name, item) for item in items)
         return values if len(values) > 1 else values[0]
 
     @property

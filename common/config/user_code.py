@@ -78,14 +78,14 @@ def same_code(first: Any, second: Any) -> bool:
     return first == second
 
 
-def named_again(stored: Any, given: Iterable[Any]) -> Any:
+def named_again(stored: Any, given: Iterable[Any]) -> str | None:
     """The code that a file names, from wherever the user says that the class is now.
 
     A name in `given` that has no brackets takes the stored parameters. If none of them is of the
-    stored class, `stored` comes back as it was.
+    stored class, the result is None.
     """
     if not is_code(stored):
-        return stored
+        return None
     wanted = parts_of(stored)
     matches = [
         name
@@ -93,18 +93,19 @@ def named_again(stored: Any, given: Iterable[Any]) -> Any:
         if same_code(name, stored) or parts_of(name)[1:] == (wanted.attribute, "")
     ]
     if not matches:
-        return stored
+        return None
     name = min(matches, key=lambda name: parts_of(name).place != wanted.place)
     if same_code(name, stored):
         return name
     whole = str(wanted._replace(place=parts_of(name).place))
-    return _loaded(whole, name.target, "") if isinstance(name, Loaded) else whole
+    if isinstance(name, Loaded):
+        return _loaded(whole, name.target, "")
+    return Stored(whole) if isinstance(name, Stored) else whole
 
 
 def with_stored_parameters(given: Any, stored: Any) -> Any:
     """`given`, which keeps the stored parameters if it names the same class and has none."""
-    again = named_again(stored, [given])
-    return given if again is stored else again
+    return named_again(stored, [given]) or given
 
 
 def split_list(text: str) -> list[str]:

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 
 from minigames.envs import arguments
-from minigames.envs.spaces import action_space
 from minigames.errors import UserError
 from minigames.records import SIZE
-from minigames.spec.action_tables import XY0, XY1
-from minigames.spec.interfaces import Interface
+from minigames.spec.interfaces import Interface, TableInterface
 from minigames.spec.maps import Map
 
 # A random action looks like (base, x, y) once in a thousand, so this many steps are no accident.
@@ -19,10 +17,9 @@ _STEPS_TO_BE_SURE = 3
 
 class ActionCheck:
     def __init__(self, spec: Map, interface: Interface) -> None:
-        self.limits = action_space(spec, interface).nvec
-        self._targets = np.array([action.targets for action in spec.rows])
-        self._in_table = interface.name == "table"
-        self._may_give_coordinates, self._suspect_steps = self._in_table, 0
+        self.limits, self._reads = np.array(interface.action_sizes(spec)), interface.reads(spec)
+        self._parts = ", ".join([interface.choice_noun, *interface.argument_names])
+        self._may_give_coordinates, self._suspect_steps = isinstance(interface, TableInterface), 0
 
     def checked(self, given: Any, games: int | None = None) -> np.ndarray:
         """One action, or with `games` a batch of them."""
@@ -31,7 +28,7 @@ class ActionCheck:
             return arguments.actions(given, shape, self.limits)
         except UserError:
             pass
-        parts = f"{len(self.limits)} whole numbers" + " (base, xy0, xy1)" * self._in_table
+        parts = f"{len(self.limits)} whole numbers ({self._parts})"
         rule = f"An action is {parts}, each at least 0 and below {self.limits.tolist()}."
         if given is None:
             rule = "Does every path through it end in a `return`?"
@@ -50,9 +47,9 @@ class ActionCheck:
         self._may_give_coordinates = self._may_give_coordinates and actions[:, 1:].max() < SIZE
         if not self._may_give_coordinates:
             return
-        bases, xy0, xy1 = actions.T
-        unread = np.select([self._targets[bases] == XY0, self._targets[bases] == XY1], [xy1, xy0])
-        suspects = actions[(unread > 0) & (xy0 != xy1)]
+        reads, targets = self._reads[actions[:, 0]], actions[:, 1:]
+        fills_unread = (reads.sum(1) == 1) & (targets * ~reads).any(1)
+        suspects = actions[fills_unread & (targets[:, 0] != targets[:, 1])]
         self._suspect_steps += len(suspects) > 0
         if self._suspect_steps >= _STEPS_TO_BE_SURE:
             base, x, y = suspects[0].tolist()

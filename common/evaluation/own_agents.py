@@ -18,8 +18,6 @@ from minigames.envs import arguments
 from minigames.envs.named import NamedObservation
 from minigames.errors import UserError
 from minigames.records import Arrays, Observation
-from minigames.spec import functions as fn
-from minigames.spec.action_tables import ANYONE, index_of
 from minigames.spec.interfaces import Interface, pysc2_interface
 from minigames.spec.maps import Map
 
@@ -46,8 +44,7 @@ class _OwnAgent:
         """`interface` is the one that it plays in, if that is not the environment's."""
         self._env, self._interface = env, interface or env.interface
         self._check = ActionCheck(env.map, self._interface)
-        in_table = self._interface.name == "table"
-        self.no_op = index_of(env.map.rows, ANYONE, fn.NO_OP) if in_table else fn.NO_OP
+        self.no_op = self._interface.no_op(env.map)
         self.instances = self._make_instances()
 
     def number_episodes(self, numbers: Mapping[int, int]) -> None:

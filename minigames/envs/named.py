@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import itertools
 import math
 import re
 import warnings
@@ -14,10 +15,7 @@ import numpy as np
 from minigames import records
 from minigames.errors import UserError
 from minigames.records import Observation, names_of, rows_of
-from minigames.spec import functions as fn
-from minigames.spec.action_tables import XY0, XY1
-from minigames.spec.arguments import ARGUMENTS, POINTS, SIGNATURES
-from minigames.spec.interfaces import PYSC2_PLAYER, Interface
+from minigames.spec.interfaces import Interface
 from minigames.spec.maps import Map
 from minigames.units import ENEMY, OWN, SHARD, STATS, UNIT_TYPES
 
@@ -28,7 +26,6 @@ _KINDS: dict[str, tuple[int, ...]] = {
     "own": tuple(np.flatnonzero(STATS["alliance"] == OWN).tolist()),
     "enemy": tuple(np.flatnonzero(STATS["alliance"] == ENEMY).tolist()),
 }
-_FUNCTIONS = {name: function for function, name in fn.NAMES.items()}
 
 
 def _plain(text: str) -> str:
@@ -65,7 +62,7 @@ def _missing(owner: str, name: str, known: Iterable[str]) -> AttributeError:
     return AttributeError(f"{owner} has no {name!r}. It has: {', '.join(known)}.")
 
 
-class _Unit(np.record):
+class _Unit(np.record):  # type: ignore[misc]
     def __getattr__(self, name: str) -> Any:
         raise _missing("A unit", name, names_of(self.dtype))
 
@@ -129,19 +126,14 @@ class NamedObservation(dict[str, np.ndarray]):
     @property
     def units(self) -> Any:
         """The units on the screen, as records: `units[0].health`, or `units.x` for them all."""
-        if self.interface.name == "table":
-            units = _records(self["units"], records.SEEN)
-            return units[self["units"][:, 0] > 0]
-        if "feature_units" not in self:
+        if self.interface.units_key not in self:
             raise UserError("In the pysc2 interface, units need feature_units = True.")
-        return _records(self["feature_units"], records.FEATURE_UNIT)[
-            self["feature_units"][:, 0] > 0
-        ]
+        table = self[self.interface.units_key]
+        return _records(table, self.interface.unit_record)[table[:, 0] > 0]
 
     @property
     def player(self) -> Any:
-        in_table = self.interface.name == "table"
-        return _numbers(self["player"], names_of(records.PLAYER) if in_table else PYSC2_PLAYER)
+        return _numbers(self["player"], self.interface.player_columns)
 
     @property
     def marines(self) -> Any:
@@ -157,9 +149,7 @@ class NamedObservation(dict[str, np.ndarray]):
     def find(self, kind: str) -> Any:
         """The units of a kind, such as "shard" or "roach", or of a side: "own" or "enemy"."""
         units, kinds = self.units, _KINDS[_find("kind of unit", kind, tuple(_KINDS))]
-        if self.interface.name == "table":
-            return units[np.isin(units.kind, kinds)]
-        return units[np.isin(units.unit_type, STATS["type_id"][list(kinds)])]
+        return units[np.isin(self.interface.kinds_of(units), kinds)]
 
     def nearest(self, kind: str, place: Any) -> Any:
         """The unit of that kind nearest a place, or None."""
@@ -171,34 +161,31 @@ class NamedObservation(dict[str, np.ndarray]):
         names = self.interface.minimap_layers if minimap else self.interface.screen_layers
         if not names:
             raise UserError("This observation has no such layers. Ask for them with layers = True.")
-        key = "feature_" * (self.interface.name == "pysc2") + ("minimap" if minimap else "screen")
+        key = self.interface.minimap_key if minimap else self.interface.screen_key
         return self[key][names.index(_find("layer", name, names))]
 
     def can(self, name: str) -> bool:
         """Whether an action is available."""
-        mask = self["available" if self.interface.name == "table" else "available_actions"]
-        return bool(mask[self._base(name)])
+        return bool(self[self.interface.mask_key][self._base(name)])
 
     def action(self, name: str, *places: Any, **arguments: int) -> tuple[int, ...]:
         """An action by its name, or any part that only it has, with a place for each target.
 
         In the pysc2 interface the other arguments go by name, such as `queued=1`, and default to 0.
         """
-        base = self._base(name)
-        if self.interface.name == "table":
-            targets = self.map.rows[base].targets
-            order = ["xy0", "xy1"]
-            read = [target for target, bit in zip(order, (XY0, XY1), strict=True) if targets & bit]
-        else:
-            order, read = list(ARGUMENTS), list(SIGNATURES[base])
-        points = [target for target in read if target in (*POINTS, "xy0", "xy1")]
+        base, order, sides = (
+            self._base(name),
+            self.interface.argument_names,
+            self.interface.point_sides,
+        )
+        read = list(itertools.compress(order, self.interface.reads(self.map)[base]))
+        points = [target for target in read if target in sides]
         if len(places) != len(points) or any(place is None for place in places):
             raise UserError(f"{name!r} takes {len(points)} place(s), not {places!r}.")
         if unread := arguments.keys() - (set(read) - set(points)):
             raise UserError(f"{name!r} has no argument {min(unread)}.")
         for target, place in zip(points, places, strict=True):
-            size = self.interface.minimap if target == "minimap" else self.interface.screen
-            arguments[target] = self._pixel(place, size)
+            arguments[target] = self._pixel(place, sides[target])
         return base, *(arguments.get(target, 0) for target in order)
 
     def _pixel(self, place: Any, size: int) -> int:
@@ -213,7 +200,5 @@ class NamedObservation(dict[str, np.ndarray]):
         return size * y + x
 
     def _base(self, name: str) -> int:
-        if self.interface.name == "pysc2":
-            return _FUNCTIONS[_find("function", name, tuple(_FUNCTIONS))]
-        names = tuple(row.name for row in self.map.rows)
-        return names.index(_find("base action", name, names))
+        bases = {name: base for base, name in self.interface.choices(self.map).items()}
+        return bases[_find(self.interface.choice_noun, name, tuple(bases))]

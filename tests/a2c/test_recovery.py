@@ -12,7 +12,7 @@ import pytest
 
 import a2c
 from a2c.players import find_trained
-from a2c.training.series import begin_series, run_series
+from a2c.series import begin_series, run_series
 from common.runs.checkpoint import load_checkpoint
 from common.runs.folder import RunFolder
 from common.runs.metrics_log import read_rows

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import a2c
-from a2c.training.series import run_series
+from a2c.series import run_series
 from common.config.settings import Settings
 from common.config.settings_file import read_settings, write_settings
 from common.evaluation import replay

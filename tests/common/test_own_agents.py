@@ -132,7 +132,7 @@ def test_a_bad_action_is_shown_with_its_agent_episode_and_step(action, cause):
     with pytest.raises(a2c.UserError, match=cause) as caught:
         play(late)
     (note,) = caught.value.__notes__
-    assert "late, in " in note and f"step {4 if action == (0, 12, 20) else 2}" in note
+    assert "late, in episode 0" in note and f"step {4 if action == (0, 12, 20) else 2}" in note
 
 
 def test_random_and_doubled_targets_are_not_taken_for_coordinates():

@@ -153,7 +153,8 @@ def test_parameters_are_stored_and_come_back_when_the_class_is_named_again():
     for name, k in (("Scale", 2), ("Scale()", 1), ("Scale(k=3)", 3)):
         assert loaded(with_stored_parameters(f"moved.py:{name}", stored))().k == k
     assert with_stored_parameters(name_of(loaded("moved.py:Scale")), stored).target().k == 2
-    assert isinstance(named_again(stored, ["moved.py:Other", "w.py:Scale(k=3)"]), Stored)
+    assert named_again(stored, ["moved.py:Other", "w.py:Scale(k=3)"]) is None
+    assert isinstance(with_stored_parameters(Stored("other.py:Scale"), stored), Stored)
     assert pickle.loads(pickle.dumps(load_code("moved.py:Scale(k=2)", ""))).target().k == 2
 
 
