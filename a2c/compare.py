@@ -69,7 +69,7 @@ def compare(*runs: str | os.PathLike[str] | Result) -> Comparison:
 
 
 def command(arguments: Sequence[str]) -> int:
-    flags = parse_flags(arguments, __doc__, FLAGS, DEFAULTS, paths="runs")
+    flags = parse_flags(arguments, __doc__, FLAGS, DEFAULTS, words="runs")
     if flags.get("csv") and flags.get("json"):
         raise UserError("Give --csv or --json, not both.")
     if "plot" in flags:

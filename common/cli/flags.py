@@ -41,11 +41,11 @@ def parse_flags(
     options: Mapping[str, Option],
     defaults: Mapping[str, Any],
     sweeps: Collection[str] = (),
-    paths: str | None = None,
+    words: str | None = None,
 ) -> dict[str, Any]:
     """The flags that were given, checked. `defaults` are only for --help to show.
 
-    Those named in `sweeps` take lists. Any other arguments are paths, under the key `paths`.
+    Those named in `sweeps` take lists. Arguments that are no flags go under the key `words`.
     """
     if {"-h", "--help", "-help"} & set(arguments):
         print(_help(usage, options, defaults))
@@ -68,7 +68,7 @@ def parse_flags(
         raise UserError(f"Unknown flag --{error.flagname}. {hint}") from None
     except flags.Error as error:
         raise UserError(f"{error}.") from None
-    if stray and not paths:
+    if stray and not words:
         raise UserError(f"Unexpected argument {stray[0]!r}. See --help.")
     for name in {"agent", "wrapper"} & options.keys():  # People expect these two to add up.
         if parser[name].present > 1:
@@ -77,7 +77,7 @@ def parse_flags(
     parsed = {
         name: _parse(name, options[name], value, name in sweeps) for name, value in given.items()
     }
-    return parsed | ({paths: [Path(os.path.expanduser(path)) for path in stray]} if paths else {})
+    return parsed | ({words: stray} if words else {})
 
 
 def _parse(name: str, option: Option, value: Any, may_sweep: bool) -> Any:
