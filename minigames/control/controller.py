@@ -200,8 +200,6 @@ def _decide(
 class Controller:
     """Holds each game's memory of its own orders. It sees frames, and never a game's state."""
 
-    used_key = "targets_used"
-
     def __init__(self, spec: Map, games: int) -> None:
         self._table = action_tables.as_records(spec.rows)
         self._keys = np.zeros(spec.capacity, np.int64)
