@@ -9,7 +9,8 @@ from a2c.framework import Tensors, keras, tf
 from a2c.networks.base import SUMMARY_SIZE, Heads, Network
 from a2c.networks.features.entities import entity_features, unit_slots
 from a2c.networks.features.routes import route_features
-from a2c.networks.features.tokens import Vector, unpack
+from a2c.networks.features.tokens import unpack
+from a2c.networks.features.vectors import Vector
 from a2c.networks.token_layers import mixture, per_token, pool, presence, table_inputs, unswap
 from common.config.settings import Settings
 from minigames.records import SIZE

@@ -32,12 +32,6 @@ def speed_of(game: Record, kind: int) -> float:
 
 
 @helper
-def period_of(game: Record, kind: int) -> float:
-    """Of a unit's weapon, in loops."""
-    return STATS[kind].period
-
-
-@helper
 def scan_range_of(game: Record, kind: int) -> float:
     if STATS[kind].alliance == ENEMY:
         return game.physics.enemy_scan_range

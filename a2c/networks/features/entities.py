@@ -14,12 +14,8 @@ from a2c.networks.features.names import Features
 from a2c.networks.features.sectors import army_token, sector_tokens
 from a2c.networks.features.sites import site_tokens
 from a2c.networks.features.tokens import (
-    CENTRE,
-    UPRIGHT,
-    Axes,
     Tokens,
-    Vector,
-    axes_toward,
+    action_context,
     columns,
     flag,
     last_target,
@@ -27,6 +23,7 @@ from a2c.networks.features.tokens import (
     near,
     pack,
 )
+from a2c.networks.features.vectors import CENTRE, UPRIGHT, Axes, Vector, axes_toward
 from minigames import units as u
 from minigames.records import BUILDING, GATHERING, LAST_ORDER, PLAYER, SEEN, names_of
 from minigames.spec.maps import Map
@@ -216,9 +213,7 @@ def _situation(spec: Map, observation: Tensors, step_mul: int) -> Features:
         "time_left": [2 * remaining / spec.loops - 1],
         "ending": [tf.exp(-remaining / (share * spec.loops)) for share in (0.04, 0.15)],
         "order_age": [near(last.age * step_mul, loops) for loops in (8, 32, 96)],
-        "last_action": [flag(last.base == base) for base in range(len(spec.rows))],
-        "available": tf.unstack(flag(observation["available"]), axis=1),
-        "selects": tf.unstack(flag(observation["selects"]), axis=1),
+        **action_context(spec, observation),
         "army": [player.army / 30],
     }
     if u.SCV in spec.kinds:

@@ -8,18 +8,8 @@ from typing import NamedTuple
 
 from a2c.framework import Tensors, tf
 from a2c.networks.features.names import Features
-from a2c.networks.features.tokens import (
-    CENTRE,
-    Axes,
-    Tokens,
-    Vector,
-    axes_toward,
-    columns,
-    flag,
-    near,
-    pack,
-    sum_over_tokens,
-)
+from a2c.networks.features.tokens import Tokens, columns, flag, near, pack, sum_over_tokens
+from a2c.networks.features.vectors import CENTRE, Axes, Vector, axes_toward
 from minigames.records import MARINE_ESTIMATE, PLAYER, SEEN
 from minigames.spec.maps import Map
 from minigames.units import SHARD

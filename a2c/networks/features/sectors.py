@@ -4,7 +4,8 @@ import numpy as np
 
 from a2c.framework import Tensors, tf
 from a2c.networks.features.names import Features
-from a2c.networks.features.tokens import Tokens, Vector, axes_toward, columns, flag, near
+from a2c.networks.features.tokens import Tokens, columns, flag, near
+from a2c.networks.features.vectors import Vector, axes_toward
 from minigames.control.leads import RELATIVE, SIGHTED, TOP, UNSEARCHED
 from minigames.records import PLAYER, SIZE
 from minigames.spec.geometry import MAP_SIZE

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from a2c.framework import tf
-from a2c.networks.features.tokens import UPRIGHT, Tokens, Vector, least, stat
+from a2c.networks.features.tokens import Tokens, least, stat
+from a2c.networks.features.vectors import UPRIGHT, Vector
 
 _COLUMNS, _ROWS = np.arange(11.5, 32, 4), np.arange(2.7, 24, 4)  # Three world units apart.
 

@@ -8,12 +8,8 @@ from a2c.networks.features.names import Features
 from a2c.networks.features.sectors import sector_tokens
 from a2c.networks.features.sites import site_tokens
 from a2c.networks.features.tokens import (
-    CENTRE,
-    UPRIGHT,
-    Axes,
     Tokens,
-    Vector,
-    axes_toward,
+    action_context,
     columns,
     flag,
     last_target,
@@ -22,6 +18,7 @@ from a2c.networks.features.tokens import (
     pack,
     stat,
 )
+from a2c.networks.features.vectors import CENTRE, UPRIGHT, Axes, Vector, axes_toward
 from minigames.records import BUILDING, LAST_ORDER, PLAYER, SEEN
 from minigames.spec.maps import Map
 from minigames.units import ENEMY, MARINE, OWN, SCV, STATS, UNIT_TYPES
@@ -114,9 +111,7 @@ def _context(spec: Map, observation: Tensors, units: SimpleNamespace) -> Feature
         "time_left": [tf.exp(-remaining / 300), remaining / spec.loops],
         "army": [player.army / 30, near(player.army, 10)],
         "order_age": [near(last.age, steps) for steps in (1, 4, 12)],
-        "last_action": [flag(last.base == base) for base in range(len(spec.rows))],
-        "available": tf.unstack(flag(observation["available"]), axis=1),
-        "selects": tf.unstack(flag(observation["selects"]), axis=1),
+        **action_context(spec, observation),
         "selection_size": [near(tf.reduce_sum(units.selected, 0), 2)],
     }
     counted = [1]  # Every unit of a kind, and on an economy map the unfinished and the idle too.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from minigames.errors import UserError
 from minigames.spec.maps import Map
-from minigames.spec.physics import DEFAULT_VERSION, Physics, load_physics
+from minigames.spec.physics import Physics, given_numbers
 from minigames.spec.variations import read_variation
 
 
@@ -34,16 +34,13 @@ class Edition(NamedTuple):
 
 def load_edition(physics: str | None, game_version: str, variations: Sequence[Path]) -> Edition:
     """A variation plays in its base map's place, and as the map that has its file's name."""
-    numbers, by_name = load_physics(physics or DEFAULT_VERSION), {}
-    changed = {
-        name for name, usual in Physics()._asdict().items() if getattr(numbers, name) != usual
-    }
+    numbers, by_name = given_numbers(physics), {}
     for path in variations:
         spec = read_variation(path)
-        if twice := changed & spec.variation.keys():
+        if twice := numbers.keys() & spec.variation.keys():
             raise UserError(f"Both --physics and {path} set {min(twice)}. Take it out of one.")
         for name in {spec.name, path.stem}:
             if name in by_name:
                 raise UserError(f"Two variations would be {name}. Install each in its own folder.")
             by_name[name] = spec
-    return Edition(numbers, GAME_VERSIONS[game_version], by_name)
+    return Edition(Physics(**numbers), GAME_VERSIONS[game_version], by_name)

@@ -13,7 +13,7 @@ from minigames.sc2.server.game.coordinates import cells_of
 from minigames.sc2.server.game.match import Match
 from minigames.sc2.server.game.score import cost
 from minigames.sc2.server.observations.layers import write_grid
-from minigames.sim.stats import period_of, speed_of, supply_of
+from minigames.sim.stats import speed_of, supply_of
 from minigames.spec import functions as fn
 from minigames.spec.geometry import MAP_SIZE
 
@@ -77,13 +77,12 @@ def _add_unit_type(match: Match, reply: Any, kind: int) -> None:
         armor=unit.armour,
     )
     if unit.damage:
-        period = unit.period if kind == u.BANELING else period_of(game, kind)
         weapon = entry.weapons.add(
             type=data_pb2.Weapon.Any if kind == u.MARINE else data_pb2.Weapon.Ground,
             damage=unit.damage,
             attacks=1,
             range=unit.range,
-            speed=period / u.LOOPS_PER_SECOND,
+            speed=unit.period / u.LOOPS_PER_SECOND,
         )
         if unit.light_bonus:
             weapon.damage_bonus.add(attribute=data_pb2.Light, bonus=unit.light_bonus)
