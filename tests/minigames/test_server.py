@@ -131,7 +131,7 @@ def test_it_refuses_to_install_over_a_real_game_and_keeps_the_users_maps(game):
     [("9.9", 0, "game version"), (None, 2, "Two variations"), ("5.0.16", 1, "Both --physics and")],
 )
 def test_choices_that_cannot_all_take_effect_install_nothing(game, physics, copies, cause):
-    Path("dear.toml").write_text('base = "BuildMarines"\ncommand_center_cost = 500')
+    Path("dear.toml").write_text('base = "CollectMineralsAndGas"\ncommand_center_cost = 500')
     with pytest.raises(UserError, match=cause):
         install_simulator(Path("ours"), physics, variations=[Path("dear.toml")] * copies)
     assert not Path("ours").exists()

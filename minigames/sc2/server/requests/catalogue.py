@@ -66,7 +66,7 @@ def _add_unit_type(match: Match, reply: Any, kind: int) -> None:
         mineral_cost=minerals,
         vespene_cost=gas,
         food_required=_FOOD.get(kind, 0),
-        food_provided=supply_of(game, kind),
+        food_provided=supply_of(game, kind) if kind == u.COMMAND_CENTER else unit.supply,
         ability_id=MAKING.get(kind),
         tech_requirement=u.UNIT_TYPES[u.DEPOT].type_id if kind == u.BARRACKS else None,
         build_time=unit.build_time,
