@@ -172,6 +172,16 @@ def _first_events(episodes: list[Episode], outcomes: list[Outcome]) -> dict[str,
     return {name: statistics.median(values) for name, values in sorted(loops.items())}
 
 
+def _event_counts(episodes: list[Episode], outcomes: list[Outcome]) -> dict[str, float]:
+    """For each type of unit, the mean number of events that befell one."""
+    counts = collections.Counter(
+        episode["units"][id_]["type"]
+        for episode, outcome in zip(episodes, outcomes, strict=True)
+        for id_ in outcome.events
+    )
+    return {name: count / len(episodes) for name, count in sorted(counts.items())}
+
+
 def compare(
     recording: dict[str, Any], repeats: int = 5, physics: Physics | None = None
 ) -> dict[str, Any]:
@@ -204,6 +214,8 @@ def compare(
         "within_8_loops": sum(error <= 8 for error in errors) / max(len(errors), 1),
         "real_first": _first_events(episodes, real),
         "sim_first": _first_events(episodes, sim),
+        "real_events": _event_counts(episodes, real),
+        "sim_events": _event_counts(episodes, sim),
         "real_scores": [outcome.score for outcome in real[: len(complete)]],
         "sim_scores": [outcome.score for outcome in sim],
     }
@@ -244,6 +256,8 @@ def command(arguments: Sequence[str]) -> int:
     )
     for name, loop in result["real_first"].items():
         print(f"First {name}, median loop: real {loop}, simulated {result['sim_first'].get(name)}")
+        real, simulated = result["real_events"][name], result["sim_events"].get(name, 0)
+        print(f"{name} events an episode: real {real:.2f}, simulated {simulated:.2f}")
     return 0
 
 

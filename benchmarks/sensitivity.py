@@ -1,65 +1,45 @@
-"""What the scripts and shipped agents lose when the simulator's less certain numbers are off."""
+"""What the scripts and shipped agents keep with each open number at the ends of its range."""
 
 import argparse
 
 from benchmarks.scores import play
 from benchmarks.tables import header, row
 from minigames.spec.maps import MAPS
-from minigames.spec.physics import Physics
-from minigames.spec.variations import find_maps
+from minigames.spec.physics import PLAUSIBLE, Physics
 
-_FIGHTS = ("DefeatRoaches", "DefeatZerglingsAndBanelings")
-_COMBAT = ("FindAndDefeatZerglings", *_FIGHTS)
-_SHARDS = ("CollectMineralShards",)
-_SHARES = {"-15%": 0.85, "+15%": 1.15}
+# Enough for a standard error of 3% of the score, or less.
+EPISODES = {"FindAndDefeatZerglings": 64, "DefeatRoaches": 384, "DefeatZerglingsAndBanelings": 128}
 
 
-def _scaled(suffix: str) -> dict[str, dict[str, float]]:
-    """Every number whose name ends so, 15% lower and 15% higher."""
-    usual = {name: value for name, value in Physics()._asdict().items() if name.endswith(suffix)}
-    return {
-        label: {name: share * value for name, value in usual.items()}
-        for label, share in _SHARES.items()
+def _changes(name: str) -> list[tuple[str, float]]:
+    """Each end of a range that differs from the default and can matter on the map."""
+    return [
+        (number, end)
+        for number, ends in PLAUSIBLE.items()
+        for end in ends
+        if end != getattr(Physics(), number) and (MAPS[name].fog or number != "extra_sight")
+    ]
+
+
+def _report(name: str, agent: str) -> None:
+    usual = play(name, agent, EPISODES[name], 8).mean
+    scores = {
+        f"`{number}` {end:g}": play(name, agent, EPISODES[name], 8, **{number: end}).mean
+        for number, end in _changes(name)
     }
-
-
-# The maps that each number matters on, and the changes to try. A delay is a whole number of loops.
-NUMBERS: dict[str, tuple[tuple[str, ...], dict[str, dict[str, float]]]] = {
-    "*_speed": (tuple(MAPS), _scaled("_speed")),
-    "shard_reach": (_SHARDS, _scaled("shard_reach")),
-    "shard_delay": (_SHARDS, {"1 loop": {"shard_delay": 1}, "3 loops": {"shard_delay": 3}}),
-    "*_period": (_COMBAT, _scaled("_period")),
-    "enemy_scan_range": (_COMBAT, _scaled("enemy_scan_range")),
-    "target_slack": (_FIGHTS, {"0": {"target_slack": 0}, "3": {"target_slack": 3}}),
-}
-# Enough for a standard error of about 3% of the score, or less.
-EPISODES = dict.fromkeys(_FIGHTS, 256) | dict.fromkeys(("CollectMineralsAndGas", "BuildMarines"), 8)
-
-
-def _means(name: str, physics: dict[str, float]) -> list[float]:
-    episodes = EPISODES.get(name, 64)
-    return [play(name, agent, episodes, 8, **physics).mean for agent in ("script", "trained")]
+    worst = min(scores, key=scores.__getitem__)
+    kept = f"{scores[worst]:.1f} ({scores[worst] / usual:.0%})"
+    row(name, agent, f"{usual:.1f}", kept, worst, f"{max(scores.values()):.1f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--map", default="all")
-    header("Map", "Number", "Values", "Script", "Agent", "Agent's worst loss beyond the script's")
-    for name in find_maps(parser.parse_args().map):
-        usual = _means(name, {})
-        for number, (maps, values) in NUMBERS.items():
-            if name not in maps:
-                continue
-            changes = [
-                [now / before - 1 for now, before in zip(_means(name, v), usual, strict=True)]
-                for v in values.values()
-            ]
-            beyond = max(min(script, 0) - min(agent, 0) for script, agent in changes)
-            script, agent = (
-                ", ".join(f"{change:+.0%}" for change in side)
-                for side in zip(*changes, strict=True)
-            )
-            row(name, f"`{number}`", ", ".join(values), script, agent, f"{max(beyond, 0):.0%}")
+    parser.add_argument("--map", choices=list(EPISODES), help="by default, all three")
+    chosen = parser.parse_args().map
+    header("Map", "Player", "Score", "Worst case", "With", "Best case")
+    for name in [chosen] if chosen else EPISODES:
+        for agent in ("script", "trained"):
+            _report(name, agent)
 
 
 if __name__ == "__main__":

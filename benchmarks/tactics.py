@@ -1,6 +1,6 @@
 """Searches for a script's TACTIC: all of its numbers at once, by the cross-entropy method.
 
-    python -m benchmarks.tactics DefeatRoaches --start "" --start "flank_army=0 pull_army=20"
+    python -m benchmarks.tactics DefeatRoaches --start "" --start "hold_army=0 pull_army=20"
 
 Each --start is a tactic to search from, given by how it differs from the script's own. After each
 round the worse half of them is dropped. Games are simulated, on training seeds and with the

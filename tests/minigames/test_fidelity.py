@@ -57,7 +57,8 @@ def test_fights(recordings, name):
     result = rerun(recordings, name, repeats=2)
     assert result["sim_mean"] == pytest.approx(result["real_mean"], rel=0.1, abs=3)
     if name != "roaches-random":
-        assert result["sim_first"] == pytest.approx(result["real_first"], abs=7)
+        assert result["sim_first"] == pytest.approx(result["real_first"], abs=5)
+        assert result["sim_events"] == pytest.approx(result["real_events"], abs=0.5)
 
 
 def test_build_marines(recordings):
