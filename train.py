@@ -20,6 +20,7 @@ from a2c.series.reports import describe_result, describe_series, series_as_json
 from common.cli.command import run_command
 from common.cli.flags import parse_flags, path_flag, switch_flag
 from common.cli.signals import StopSignals
+from common.config.idle import refuse_idle
 from common.config.options import Option, Sweep
 from common.config.settings import OPTIONS, Settings
 from common.config.settings_file import read_config
@@ -80,9 +81,8 @@ def _request(flags: dict[str, Any]) -> Request:
             raise UserError(f"{run_dir} is one run, so it cannot be resumed as a sweep.")
     elif several:
         place(flags.get("ray_address"), flags.get("ray_workers"))
-        return Request(
-            begin_series(maps, given, run_dir, init_from, arms), True, maps, code_in(flags)
-        )
+        run_dir = begin_series(maps, given, run_dir, init_from, arms, flags)
+        return Request(run_dir, True, maps, code_in(flags))
     if flags.get("jobs", 1) > 1:
         raise UserError("--jobs is for a sweep or several maps. One run uses --threads.")
     return Request(run_dir, False, maps, given | ({"map": maps[0]} if maps else {}))
@@ -98,6 +98,7 @@ def _train(request: Request, flags: dict[str, Any], callback: Callback) -> Itera
         yield a2c.resume(run_dir, **options, **given)
     else:
         settings, _ = inherit(given, flags.get("init_from"))
+        refuse_idle(settings, flags)  # A run's own file, given to --config, may have idle ones.
         yield a2c.train(settings, run_dir, init_from=flags.get("init_from"), **options)
 
 

@@ -3,24 +3,31 @@
 import contextlib
 import json
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import filelock
 
-from a2c.api import check_parts, resume, train
+from a2c.api import resume, train
+from a2c.series.checks import check_new, check_revised, settings_of
 from a2c.series.plan import Plan, PlannedRun, new_plan, read_plan
-from common.config.settings import OPTIONS, Settings, overlay
+from common.config.settings import overlay
 from common.config.settings_file import read_settings
-from common.config.sweeps import code_in, refuse_unnamed_code
+from common.config.sweeps import code_in
 from common.config.user_code import same_code
-from common.runs.context import inherit
 from common.runs.folder import SERIES_FILE, RunFolder, check_vacant, locked, new_folder
-from common.runs.outcome import final_result, has_diverged, mark_diverged, spent_its_budget
-from common.runs.results import Callback, Result
-from minigames.backends import check_backend
+from common.runs.outcome import (
+    final_result,
+    has_diverged,
+    mark_diverged,
+    record_of,
+    spent_its_budget,
+)
+from common.runs.results import Callback, Progress, Result
 from minigames.errors import Diverged, UserError
+
+_ALWAYS_ACCEPTED = ("timesteps", "minutes", "eval_episodes")  # On resume, by any run.
 
 log = logging.getLogger("sc2-a2c")
 
@@ -35,48 +42,17 @@ def _plan_lock(path: Path) -> filelock.BaseFileLock:
     return filelock.FileLock(path / ".lock-plan")
 
 
-def _source(plan: Plan) -> Path | None:
-    return Path(plan.init_from) if plan.init_from else None
-
-
-def _check(plan: Plan, changes: Mapping[str, Any], path: Path | None) -> None:
-    """Refuses now what any of the runs would refuse later. `path` is that of a begun series."""
-    runs, checked = plan.runs(), set()
-    refuse_unnamed_code([run.settings for run in runs.values()])
-    for name, run in runs.items():
-        if path and changes and RunFolder(path / name).settings.exists():
-            _check_changes(RunFolder(path / name), changes)
-        if path and RunFolder(path / name).exists():
-            continue
-        settings, _ = inherit(run.settings, _source(plan))
-        parts = [v for name, v in vars(settings).items() if OPTIONS[name].kind not in (int, float)]
-        if (key := repr([*parts, settings.step_mul])) not in checked:
-            check_backend(settings.backend, settings.spec)
-            check_parts(settings)
-            checked.add(key)
-
-
-def _check_changes(folder: RunFolder, changes: Mapping[str, Any]) -> None:
-    written = read_settings(folder.settings)
-    before, after = vars(Settings(**written)), vars(Settings(**overlay(written, changes)))
-    for name in changes:
-        if not OPTIONS[name].changeable and not same_code(before[name], after[name]):
-            raise UserError(
-                f"{name} cannot change on resume ({folder.path} has {before[name]},"
-                f" not {after[name]})."
-            )
-
-
 def begin_series(
     maps: list[str],
     given: Mapping[str, Any],
     path: Path | None,
     init_from: Path | None,
     arms: Mapping[str, Any] | None = None,
+    named: Collection[str] = (),
 ) -> Path:
     """Checks every run's settings, and writes the plan down. A folder that has it is joined."""
     plan = new_plan(maps, given, arms or {}, init_from)
-    _check(plan, {}, None)
+    check_new(plan, named)
     path = path or new_folder("sweep" if plan.sweep or plan.arms else "maps")
     path.mkdir(parents=True, exist_ok=True)
     if not any(path.glob(".lock*")) and not (path / SERIES_FILE).exists():
@@ -96,7 +72,7 @@ def revise_series(
     with _plan_lock(path):
         written = read_plan(path)
         plan, changes = written.revised(maps, overrides)
-        _check(plan, changes, path)
+        check_revised(plan, changes, path)
         if plan != written:
             plan.write(path)
     return plan, changes
@@ -121,27 +97,44 @@ def _claim(run_dir: Path) -> Iterator[bool]:
 def _changes_due(plan: Plan, folder: RunFolder, changes: Mapping[str, Any]) -> dict[str, Any]:
     """`changes`, after those of earlier resumes that were stopped before they reached this run."""
     due: dict[str, Any] = {}
-    for revision in [*plan.revisions[folder.read_record().get("revisions", 0) :], changes]:
+    for revision in [*plan.revisions[record_of(folder).get("revisions", 0) :], changes]:
         due = overlay(due, revision)
     return due
 
 
-def _is_over(folder: RunFolder, changes: Mapping[str, Any]) -> bool:
-    """Whether it has finished or diverged, under the settings that it would have now."""
-    if not folder.settings.exists():
+def _has_finished(folder: RunFolder, changes: Mapping[str, Any]) -> Result | None:
+    """Its result, unless its budget or its final evaluation has changed."""
+    if not (result := final_result(folder)) or not folder.settings.exists():
+        return None
+    settings = overlay(read_settings(folder.settings), changes)
+    is_scored = (result.evaluation or {}).get("episodes") == settings.get("eval_episodes")
+    return result if is_scored and spent_its_budget(settings, result) else None
+
+
+def _would_diverge_again(folder: RunFolder, changes: Mapping[str, Any]) -> bool:
+    if not has_diverged(folder):
         return False
-    written = read_settings(folder.settings)
-    # The file leaves out whatever is empty.
-    if not all(same_code(written.get(n) or None, value or None) for n, value in changes.items()):
-        return False
-    if has_diverged(folder):
-        return True
-    result = final_result(folder)
-    return bool(
-        result
-        and spent_its_budget(written, result)
-        and (result.evaluation or {}).get("episodes") == written.get("eval_episodes")
-    )
+    written = read_settings(folder.settings)  # It leaves out whatever is empty.
+    return all(same_code(written.get(n) or None, value or None) for n, value in changes.items())
+
+
+def _resume(path: Path, changes: Mapping[str, Any], callback: Callback, **options: Any) -> Result:
+    """A change may come too late for one run, or mean nothing to it. That run goes on without."""
+    began = False
+
+    def relay(progress: Progress) -> bool | None:
+        nonlocal began
+        began = True
+        return callback(progress)
+
+    least = {n: changes[n] for n in _ALWAYS_ACCEPTED if n in changes} | code_in(changes)
+    try:
+        return resume(path, callback=relay, **options, **changes)
+    except UserError as error:
+        if began or least == changes:
+            raise
+        log.warning("%s keeps its own settings. %s", path, error)
+    return resume(path, callback=callback, **options, **least)
 
 
 def _work_on(
@@ -152,12 +145,11 @@ def _work_on(
     try:
         if folder.exists():
             due = _changes_due(plan, folder, changes) | code_in(run.settings)
-            if _is_over(folder, due):
+            if _has_finished(folder, due) or _would_diverge_again(folder, due):
                 return None
-            result = resume(folder.path, **options, **due)
+            result = _resume(folder.path, due, **options)
         else:
-            settings, _ = inherit(run.settings, _source(plan))
-            result = train(settings, folder.path, init_from=plan.init_from, **options)
+            result = train(settings_of(plan, run), folder.path, init_from=plan.init_from, **options)
     except Diverged:
         log.warning("%s diverged: its loss is not finite. Going on with the rest.", folder.path)
         mark_diverged(folder)
@@ -190,7 +182,7 @@ def series_status(path: Path) -> Status:
         folder = RunFolder(path / name)
         if has_diverged(folder):
             status.diverged.append(folder.path)
-        elif (result := final_result(folder)) and _is_over(folder, {}):
+        elif result := _has_finished(folder, _changes_due(plan, folder, {})):
             status.finished.append(result)
         else:
             status.unfinished.append(folder.path)

@@ -5,7 +5,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from common.config.settings import Settings
 from common.config.settings_file import read_settings
+from common.runs.budget import budget_used
 from common.runs.folder import RUN_FORMAT, RunFolder
 from common.runs.results import Result
 from common.storage import DamagedFile, read_json
@@ -28,8 +30,8 @@ def final_result(folder: RunFolder) -> Result | None:
 
 
 def spent_its_budget(settings: Mapping[str, Any], result: Result) -> bool:
-    steps, minutes = settings.get("timesteps"), settings.get("minutes")
-    return bool((steps and result.steps >= steps) or (minutes and result.seconds >= 60 * minutes))
+    budget = Settings(timesteps=settings.get("timesteps"), minutes=settings.get("minutes"))
+    return budget_used(budget, result.steps, result.seconds) == 1
 
 
 def mark_diverged(folder: RunFolder) -> None:

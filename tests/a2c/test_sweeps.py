@@ -16,6 +16,7 @@ import enjoy
 import train
 from a2c.compare import compare
 from a2c.series import begin_series, revise_series, run_series, series_status
+from a2c.series.checks import settings_of
 from a2c.series.plan import read_plan
 from common.config.options import Sweep
 from common.config.settings import OPTIONS
@@ -52,7 +53,7 @@ map = "movetobeacon"
 def planned(monkeypatch):
     """Runs train.py as far as the plan, and gives each folder's settings."""
     Path("w.py").write_text(SCALE)
-    monkeypatch.setattr("a2c.series.running.check_parts", lambda settings: None)
+    monkeypatch.setattr("a2c.series.checks.check_parts", lambda settings: None)
 
     def plan(*arguments):
         with monkeypatch.context() as patch:
@@ -133,6 +134,8 @@ def test_arms_come_from_a_file_whose_code_runs_only_when_it_is_named(planned):
     [
         ("num_agents = [4, 4096]", "num_agents"),
         (f"seed = {[*range(40)]}\nnsteps = {[*range(1, 41)]}", "at most 1,000 runs"),
+        ("seed = [0, 1]\nepochs = 3", "--epochs would have no effect"),
+        ('[arms.a]\nclip = 0.5\n[arms.b]\nalgo = "ppo"', "--clip would have no effect"),
         ("seed = []", "from 1 to 1,000 values"),
         ('[arms."../up"]', "cannot name an arm's folder"),
         ("[arms.a]\n[arms.A]", "share a folder"),
@@ -147,6 +150,15 @@ def test_a_bad_point_or_arm_is_refused_before_anything_runs(planned, text, cause
     assert not Path("s").exists()
 
 
+def test_a_setting_may_be_for_only_some_of_the_runs(planned):
+    planned("--algo", "a2c,ppo", "--mixing", "none,labels", "--epochs", "7", "--handover", "1")
+    plan = read_plan(Path("s"))
+    given = {name: settings_of(plan, run).given for name, run in plan.runs().items()}
+    assert len(given) == 4
+    for name, own in given.items():
+        assert ("epochs" in own, "handover" in own) == ("ppo" in name, "labels" in name)
+
+
 def test_the_same_command_joins_a_sweep_and_another_is_refused(planned):
     assert planned("--seed", "0,1") == planned("--seed", "0,1")
     with pytest.raises(a2c.UserError, match="not empty"):
@@ -159,7 +171,7 @@ def test_a_plan_of_version_3_opens():
     assert runs["plain-seed=1"].arm == "plain" and runs["plain-seed=1"].settings["gamma"] == 0.9
 
 
-def test_several_maps_resume_where_they_stopped_and_keep_what_a_resume_changed(capsys):
+def test_several_maps_resume_where_they_stopped_and_keep_what_a_resume_changed(capsys, caplog):
     def stop(progress):
         return progress.steps > 50
 
@@ -169,12 +181,18 @@ def test_several_maps_resume_where_they_stopped_and_keep_what_a_resume_changed(c
     assert [result.finished for result in run_series(path, [], code, stop)] == [False]
     with pytest.raises(a2c.UserError, match="width cannot change"):
         revise_series(path, [], code | {"width": 16})
-    revise_series(path, [], code | {"timesteps": 144})  # As if it were stopped at once.
+    revise_series(
+        path, [], code | {"timesteps": 144, "critic_warmup": 2}
+    )  # As if it were stopped at once.
 
     assert train.command(["--resume", "--run_dir", str(path), *flags(code), "--json"]) == 0
     out, said = capsys.readouterr()
     result = json.loads(out)
     assert list(result["score"]) == names and result["steps"] == 288 and result["finished"]
+    assert "MoveToBeacon keeps its own settings" in caplog.text  # Its critic had warmed up.
+    assert [RunFolder(path / name).latest().settings.critic_warmup for name in names] == [1, 2]
+    with pytest.raises(a2c.UserError, match="Every run has finished"):
+        revise_series(path, [], code | {"lr": 0.1})
     longer = [line for line in said.splitlines() if line.startswith("Train longer")]
     assert all(
         name in line and flags(code)[0] in line for name, line in zip(names, longer, strict=True)
