@@ -130,6 +130,11 @@ class ScriptedPlayer:
         if "rng" in names_of(self.memories.dtype):
             _seed(self.memories, which, seeds)
 
+    def hurry(self, which: np.ndarray) -> None:
+        """After `begin`: a script that searches may do less of that in these games [B]."""
+        if "hurried" in names_of(self.memories.dtype):
+            self.memories["hurried"][which] = 1
+
     def act(self, observation: Observation, which: np.ndarray | None = None) -> np.ndarray:
         """Games outside `which` cost nothing, and their actions mean nothing."""
         actions = np.zeros((len(self.memories), 3), np.int32)

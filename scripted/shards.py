@@ -40,6 +40,7 @@ _MIN_CHORD = 0.8
 _WAITING_OFFSET = 11
 _PATIENCE = 96  # Loops without a pick-up, after which every shard counts as missed.
 _LATER_ROUNDS = 15  # Of search at each step, for a whole wave.
+_HURRY = 5  # A label gets this many times fewer rounds. Planning would cost more than learning.
 
 # Where calls are plentiful a marine is `nimble`: it gets each leg at the last moment, and turns as
 # soon as that leg's shards have gone. Each pair is for a marine that is not, and one that is.
@@ -54,6 +55,7 @@ MEMORY = record(
     rng="u8",
     progress_loop="i4",
     nimble="i4",
+    hurried="i4",  # It only labels this game, so it searches less.
     count="i4",
     shards=(_SHARD, (tsp.MAX_STOPS,)),
     new_ids=("i4", (tsp.MAX_STOPS,)),
@@ -215,10 +217,12 @@ def _update_plan(observation: GameObservation, memory: Record, afresh: bool) -> 
             tsp.insert(search.best, stop)
     stops = search.best.routes[0].count + search.best.routes[1].count
     search.rng = memory.rng
-    if afresh:
-        tsp.improve(search, _FIRST_ROUNDS[memory.nimble] * stops * stops // 400, 1.0)
-    else:
-        tsp.improve(search, _LATER_ROUNDS * stops // 20, 0.5)
+    rounds = (
+        _FIRST_ROUNDS[memory.nimble] * stops * stops // 400
+        if afresh
+        else _LATER_ROUNDS * stops // 20
+    )
+    tsp.improve(search, rounds // (_HURRY if memory.hurried else 1), 1.0 if afresh else 0.5)
     memory.rng = search.rng
 
 

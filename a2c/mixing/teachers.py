@@ -65,6 +65,7 @@ class Script(Teacher):
 
     def begin(self, which: np.ndarray, scripted: np.ndarray) -> None:
         self._script.begin(which, self._env.episode_seeds)
+        self._script.hurry(which & ~scripted)
 
     def act(self, observation: Observation, asked: np.ndarray) -> np.ndarray:
         offered = observation["available"] * self._known

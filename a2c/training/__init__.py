@@ -1,1 +1,1 @@
-"""The training loop, the learner, schedules, validation and series of runs."""
+"""The training loop, the learner, the recipes and validation."""

@@ -113,6 +113,8 @@ _ECONOMY = (
 )
 
 _BY_MAP: dict[str, dict[str, Any]] = {
+    # The planner labels to the end, but lightly: imitating it alone levels off near 170.
+    "CollectMineralShards": dict(num_agents=120, num_scripts=8, handover=1.0, imitation_weight=0.5),
     "MoveToBeacon": dict(
         timesteps=1_000_000,
         lr=1e-2,
@@ -151,7 +153,7 @@ _BY_POLICY: dict[str, dict[str, Any]] = {
 _BY_POLICY_AND_MAP: dict[tuple[str, str], dict[str, Any]] = {
     ("fullyconv", "MoveToBeacon"): dict(timesteps=150_000),
     ("fullyconv", "CollectMineralShards"): dict(
-        handover=0.25, gamma=0.92, gae_lambda=0.8, entropy_weight=0.01
+        handover=0.25, imitation_weight=4.0, gamma=0.92, gae_lambda=0.8, entropy_weight=0.01
     ),
 }
 

@@ -279,11 +279,6 @@ class Settings(_Remembering):
 OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in dataclasses.fields(Settings)}
 
 
-def _names(name: str, value: Any) -> tuple[str, ...]:
-    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    return tuple(sorted(set(text.lower().replace(",", " ").split())))
-
-
 def parse_settings(values: Mapping[str, Any]) -> dict[str, Any]:
     """Checks some settings one by one, and gives them their proper types and spelling."""
     parsed: dict[str, Any] = {}
@@ -294,8 +289,7 @@ def parse_settings(values: Mapping[str, Any]) -> dict[str, Any]:
                 f"Unknown setting {name!r}." + "".join(f" Did you mean {c}?" for c in close)
             )
         unset = value is None and name in ("timesteps", "minutes")
-        parse = _names if OPTIONS[name].kind is tuple else OPTIONS[name].parse
-        parsed[name] = None if unset else parse(name, value)
+        parsed[name] = None if unset else OPTIONS[name].parse(name, value)
     if "map" in parsed:
         spec = open_map(parsed["map"])
         parsed["map"] = spec.name
