@@ -72,7 +72,7 @@ def resume(
         if result := _finished(context):
             return result
         if not placement and context.folder.read_record().get("ray_workers"):
-            log.warning("This run last used Ray. Without --ray_address it goes on here alone.")
+            log.warning("This run last used Ray. Without --ray_address it uses no workers.")
         with connected(placement, context.settings.games) as workers:
             return _run(context, callback, progress, workers, demonstrations)
 
@@ -133,7 +133,7 @@ def _run(
 ) -> Result:
     folder = context.folder
     folder.update_record(ray_workers=ray_workers)
-    log.info("Loading TensorFlow and the games. The first run on a map also compiles it.")
+    log.info("Loading TensorFlow and the games. The first run on a map also compiles that map.")
     from a2c.training.trainer import Trainer
 
     display = ProgressDisplay()

@@ -59,7 +59,7 @@ def _is_trained(agent: Any) -> bool:
 
 
 def _expand(agents: Sequence[Any], run_dirs: list[Path]) -> list[Any]:
-    """Each of the `run_dirs` takes the place of "trained". A lone one may just lend its map."""
+    """Replaces "trained" by the `run_dirs`. Beside other agents, one run may just name the map."""
     recognised = [_recognise(agent) for agent in agents]
     most_dirs = 0 if any(map(_is_trained, recognised)) else 1
     if "trained" not in recognised and len(run_dirs) > most_dirs:
@@ -166,12 +166,14 @@ def _conditions(settings: Settings, options: Options, taught: frozenset[int]) ->
 def _check_taught(conditions: EvaluationSettings) -> None:
     seed, taught = conditions.seed, conditions.taught
     if seed >= LEAST_EPISODE_SEED and seed in taught:
-        raise UserError(f"The episode with seed {seed} taught this run, so it is not scored on it.")
+        raise UserError(f"This run learned from the episode with seed {seed}. Use another seed.")
     if LEAST_EPISODE_SEED <= seed < 3 * LEAST_EPISODE_SEED and UNKNOWN_SEEDS in taught:
-        raise UserError(f"The episode with seed {seed} may have taught this run. Use another seed.")
-    untaught = dataclasses.replace(conditions, taught=frozenset())
-    if taught and conditions.episode_seeds() != untaught.episode_seeds():
-        log.info("Passing over episodes that may have taught a trained agent.")
+        raise UserError(
+            f"This run may have learned from the episode with seed {seed}. Use another."
+        )
+    usual = dataclasses.replace(conditions, taught=frozenset())
+    if taught and conditions.episode_seeds() != usual.episode_seeds():
+        log.info("Passing over recorded episodes from which a trained agent may have learned.")
 
 
 def _check_interfaces(players: list[Player], options: Options) -> None:
@@ -199,12 +201,13 @@ def _distinct_names(players: list[Player], agents: list[Any]) -> list[str]:
 def make_evaluators(agents: Sequence[Any], options: Options) -> list[Evaluator]:
     """Every agent plays the same seeds, none of which has taught any of them.
 
-    By default a run has its own variation, physics and `step_mul`, and the others the first run's.
+    By default each run plays with its own variation, physics and `step_mul`. Agents that are not
+    runs play with those of the first run.
     """
     runs = find_runs(agents, options)
     agents = _expand(agents, options.get("run_dir", []))
-    lenders = runs or _find_runs(options.get("run_dir", []), options)
-    first = lenders[0].checkpoint.settings if lenders else Settings()
+    named_runs = runs or _find_runs(options.get("run_dir", []), options)
+    first = named_runs[0].checkpoint.settings if named_runs else Settings()
     taught = frozenset(options.get("taught", ())).union(*(r.checkpoint.taught_seeds for r in runs))
     if "human" in agents and isinstance(options.get("episode"), str):
         raise UserError(f"A person cannot play --episode {options['episode']}. Give its number.")

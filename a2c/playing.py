@@ -46,7 +46,7 @@ def evaluate(
     """
     parsed = _parse(options | {"map": map, "episodes": episodes})
     if "episode" in parsed:
-        raise UserError("episode is for a2c.watch. An evaluation lists its own in `episodes`.")
+        raise UserError("episode is for a2c.watch. A result of evaluate lists its `episodes`.")
     (evaluator,) = make_evaluators([agent], parsed | {"taught": taught})
     return scoring.evaluate(*evaluator)
 

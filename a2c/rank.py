@@ -32,13 +32,13 @@ FLAGS = {
     "csv": switch_flag("Print CSV instead of a table."),
     "json": switch_flag("Print one JSON object instead of a table."),
 }
-DEFAULTS = {"episodes": 100, "timeout": 300, "seed": 0, "backend": "sim"}
+DEFAULTS: dict[str, Any] = {"episodes": 100, "timeout": 300, "seed": 0, "backend": "sim"}
 
 log = logging.getLogger("sc2-a2c")
 
 
 def _shared_options(entries: Sequence[Entry], flags: Mapping[str, Any]) -> dict[str, Any]:
-    """What makes the episodes the same for all. No run brings its own physics or variation."""
+    """The options that give all agents the same episodes, whatever physics a run was trained in."""
     spec = open_map(flags["map"])
     check_backend(flags["backend"], spec)
     names = ("episodes", "seed", "step_mul", "backend", "physics")
@@ -53,8 +53,8 @@ def _shared_options(entries: Sequence[Entry], flags: Mapping[str, Any]) -> dict[
 
 
 def _compile_games(entries: Sequence[Entry], options: Mapping[str, Any]) -> None:
-    """This would otherwise count against the first agent's time. It also checks the options."""
-    brief = dict(options, backend="sim", episodes=1, step_mul=960)
+    """Plays one brief episode, so that compiling does not count against the first agent's time."""
+    brief = {**options, "backend": "sim", "episodes": 1, "step_mul": 960}
     for interface in ("table", "pysc2"):
         evaluate("random", **brief, interface=interface)
     if any(entry.agent == "script" for entry in entries):

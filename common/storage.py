@@ -49,7 +49,7 @@ class Format(NamedTuple):
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a place to write. What was written there takes `path`'s place whole, or not at all."""
+    """Yields a place to write. The file replaces `path` only once all of it is written."""
     partial = path.with_name(f".partial-{path.name}")
     try:
         yield partial

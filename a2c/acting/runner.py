@@ -49,7 +49,7 @@ class Runner:
         self.mixer = Mixer(settings, self.env, numbers, demonstrations)
         self._wrapper = RewardWrapper(settings.wrapper, self.env)
         self._episodes = EpisodeCounter(numbers)
-        self._rollouts_to_cut = np.zeros(games, np.int32)  # Until a first episode is cut short.
+        self._rollouts_to_cut = np.zeros(games, np.int32)  # Counts down to each game's cut.
 
     @np.errstate(invalid="ignore", over="ignore")  # The learner reports a loss that is not finite.
     def run(self, handover: Handover) -> tuple[Rollout, Counts]:
@@ -101,9 +101,10 @@ class Runner:
         )
 
     def _stagger(self) -> None:
-        """Games in step with each other would teach one phase of a long episode at a time.
+        """Cuts each game's first episode short, each at a different time.
 
-        Cutting between rollouts leaves the targets right, since the last one has bootstrapped.
+        Otherwise all games would be in the same phase of a long episode at once. A cut falls
+        between rollouts, so the targets before it have bootstrapped and stay right.
         """
         due = self._rollouts_to_cut == 1
         self._rollouts_to_cut -= self._rollouts_to_cut > 0

@@ -19,7 +19,9 @@ from common.config.options import Option
 from minigames.errors import UserError
 
 FLAGS = {
-    "ip": Option("This machine's address. Any but loopback opens the node to its networks."),
+    "ip": Option(
+        "This machine's address. Any address but loopback lets other machines reach the node."
+    ),
     "port": Option("The head's port.", int, 1, 65535),
     "join": Option("The HOST:PORT of the head to join."),
     "cores": Option("How many workers this node takes. By default one a core.", int, 0, 1024),

@@ -31,7 +31,7 @@ from minigames.records import Arrays
 
 _PLACING_SECONDS, _REPLACING_SECONDS, _CLOSING_SECONDS = 30, 10, 1
 _WAKING_SECONDS = 0.2
-_CHILDREN = 4  # Of each actor in the tree.
+_CHILDREN = 4  # Each actor in the tree has at most this many children.
 
 _ENVIRONMENT = INLINE | {
     # A worker has one core, where TensorFlow's thread pools would only fight.
@@ -168,7 +168,7 @@ class RayPool:
 
     def _arrange(self) -> None:
         actors = list(dict.fromkeys(self._actors[share] for share in sorted(self._actors)))
-        roots = 1 if len(actors) > 2 else len(actors)  # Two would gain nothing from a relay.
+        roots = 1 if len(actors) > 2 else len(actors)  # Two actors need no tree.
         self._roots, below = dict(enumerate(actors[:roots])), actors[roots:]
         self._gather(
             {

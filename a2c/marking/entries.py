@@ -12,7 +12,7 @@ from common.runs.search import find_agent
 from minigames.errors import UserError
 
 BUILT_IN = ("trained", "script", "random")
-_TELLS_NOTHING = ("src", "code", "best")  # As the name of a folder or a file.
+_TELLS_NOTHING = ("src", "code", "best")  # A folder or file so named does not identify an agent.
 
 
 class Entry(NamedTuple):
@@ -30,7 +30,7 @@ def split_agent(agent: str) -> tuple[str, str]:
 
 
 def _expand(agent: str) -> Iterator[str]:
-    """No shell fills in a pattern that ends in ":Name", and Windows' fill in none."""
+    """Expands * and ?. Shells on Windows never do, and no shell does before ":Name"."""
     if agent.lower() in BUILT_IN:
         yield agent.lower()
         return

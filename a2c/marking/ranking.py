@@ -15,7 +15,7 @@ _OWN = ("mean", "interval", "step_mul", "scores")
 
 def _ranked(marks: Sequence[Mark]) -> list[dict[str, Any]]:
     """Best first, and failures last. Equal means share a rank."""
-    agents = [
+    agents: list[dict[str, Any]] = [
         {"name": mark.entry.name, "agent": mark.entry.agent, "rank": None}
         | {name: (mark.summary or {}).get(name) for name in _OWN}
         | {"difference": None, "difference_interval": None, "error": mark.error}
@@ -42,7 +42,8 @@ def as_json(marks: Sequence[Mark]) -> dict[str, Any]:
 
 def as_csv(marks: Sequence[Mark]) -> str:
     def numbers(mean: float | None, interval: Sequence[float] | None) -> list[float | None]:
-        return [number and round(number, 2) for number in (mean, *(interval or [None] * 2))]
+        low, high = interval or (None, None)
+        return [number and round(number, 2) for number in (mean, low, high)]
 
     header = ["rank", "name", "mean", "low", "high"]
     header += ["difference", "difference_low", "difference_high", "step_mul", "error"]

@@ -25,7 +25,7 @@ def script_share(settings: Settings, progress: float) -> float:
 
 
 def imitation_share(settings: Settings, progress: float) -> float:
-    """Of `imitation_weight`. It does not fade while any scripted game is kept."""
+    """The share of `imitation_weight` that applies. With a kept scripted game it stays at 1."""
     return 1.0 if settings.kept_games else _left(progress, settings.handover) ** _ANNEALING_POWER
 
 

@@ -32,7 +32,7 @@ class Scheme:
         return np.zeros_like(games.scripted)
 
     def script_labels(self, games: Games) -> np.ndarray:
-        """Where it says what it would do, while the policy acts."""
+        """The games in which the script says what it would do, while the policy acts."""
         return games.numbers >= self.settings.games * (1 - self.settings.label_share)
 
 

@@ -21,7 +21,7 @@ from scripted.player import ScriptedPlayer
 
 
 class Teacher:
-    """As it stands, it is the teacher of a run that has none."""
+    """The base class of teachers. A run with no teacher uses it as it is, and never asks it."""
 
     can_label = False  # Whether it can be asked about a game in which the policy has acted.
 
@@ -43,7 +43,7 @@ class Teacher:
         return self.act(observation, asked), asked
 
     def follow(self, calls: np.ndarray, scripted: np.ndarray) -> np.ndarray:
-        """Is told the calls that the step is about to make. Returns them, or its own instead."""
+        """Sees the calls that the step is about to make, and returns the calls to make."""
         return calls
 
     def state(self) -> Arrays:

@@ -23,7 +23,7 @@ def _inherit(plan: Plan, given: Mapping[str, Any]) -> Settings:
 
 
 def settings_of(plan: Plan, run: PlannedRun) -> Settings:
-    """Without the settings that are there for other runs, such as `epochs` for PPO's."""
+    """One run's settings, less those that only other runs use, such as `epochs` under A2C."""
     settings = _inherit(plan, run.settings)
     idle = idle_settings(settings).keys() & chosen_names(settings)
     return _inherit(plan, {n: value for n, value in run.settings.items() if n not in idle})
@@ -34,7 +34,7 @@ def _refuse_if_idle_in_all(names: Collection[str], runs: list[Settings]) -> None
 
 
 def _check_parts(runs: list[Settings]) -> None:
-    """That may be slow, so runs that differ only in their numbers are checked once."""
+    """Trying users' code may be slow, so runs that differ only in numbers are checked once."""
     kinds = {}
     for settings in runs:
         parts = [v for name, v in vars(settings).items() if OPTIONS[name].kind not in (int, float)]
@@ -77,7 +77,10 @@ def check_revised(plan: Plan, changes: Mapping[str, Any], path: Path) -> None:
         if not compared or any(not _same(name, before, after) for _, before, after in compared)
     }
     if changed and not going_on:
-        raise UserError(f"Every run has finished, so --{min(changed)} needs a larger budget too.")
+        raise UserError(
+            f"Every run has finished, so --{min(changed)} needs a larger budget too."
+            " Raise --timesteps or --minutes."
+        )
     if changed:
         _refuse_if_idle_in_all(changed, going_on)
 

@@ -26,7 +26,7 @@ def _resume(run_dir: Path, code: Mapping[str, Any], flags: Mapping[str, Any], *m
 
 
 def describe_result(result: Result, flags: Mapping[str, Any], in_series: bool) -> str:
-    """A stopped series continues as a whole, but each of its runs trains longer alone."""
+    """A run of a series gets no command to continue it, because the series has one for all."""
     stored = code_in(read_settings(RunFolder(result.run_dir).settings))
     code = {n: named_again(old, values_of(flags.get(n))) or old for n, old in stored.items()}
     speed = f"{result.steps_per_second:,.0f} steps/s"

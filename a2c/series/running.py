@@ -165,7 +165,9 @@ def run_series(
     runs = plan.runs()
     if budget := [f"--{name}" for name in ("timesteps", "minutes") if plan.settings.get(name)]:
         what = "runs" if plan.sweep or plan.arms else "maps"
-        log.info("Each of the %s %s gets the whole of %s.", len(runs), what, " and ".join(budget))
+        log.info(
+            "Each of the %s %s gets the full budget of %s.", len(runs), what, " and ".join(budget)
+        )
     for name, run in runs.items():
         folder = RunFolder(path / name)
         with _claim(folder.path) as free:

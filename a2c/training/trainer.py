@@ -29,8 +29,8 @@ from minigames.errors import Diverged
 from minigames.records import Arrays
 
 SAVE_SECONDS = 15
-_OWN_STATE = ("mixing", "script", "demonstrations", "wrapper")  # Saved games hold their state.
-_WORK_PER_SAVE = 20  # A very large network is saved less often, so that it is mostly training.
+_OWN_STATE = ("mixing", "script", "demonstrations", "wrapper")  # Saved games depend on these.
+_WORK_PER_SAVE = 20  # Training goes on for at least this many times as long as a save took.
 
 log = logging.getLogger("sc2-a2c")
 
@@ -110,7 +110,8 @@ class Trainer:
     def _train(self) -> None:
         try:
             self._validator.rescore_best(self._snapshot())
-            self._review()  # Inherited weights may be the best, or a stop cut the last one short.
+            # Inherited weights may be the best ones, or a stop may have cut a validation short.
+            self._review()
             while self.fraction < 1:
                 self._update()
                 self._review()

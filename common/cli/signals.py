@@ -12,7 +12,7 @@ from types import FrameType
 _IDLE_SECONDS = 2.5  # With no work done for this long, the trainer is waiting on a hung game.
 _SAVING_SECONDS = 2.0
 _REPEAT_SECONDS = 1.0  # A launcher may pass on a signal that has already arrived.
-_INTERRUPTED = "Stopped in mid-update. --resume goes on from the last whole checkpoint."
+_INTERRUPTED = "Stopped in mid-update. --resume goes on from the last checkpoint."
 
 
 def on_stop_signals(handle: Callable[[int, FrameType | None], None]) -> None:

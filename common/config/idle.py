@@ -1,4 +1,4 @@
-"""Settings that others leave with nothing to do. A user who names one is told, not ignored."""
+"""Finds settings that the other settings leave with no effect, so that they can be refused."""
 
 from collections.abc import Iterable
 
@@ -33,11 +33,11 @@ def idle_settings(settings: Settings) -> dict[str, str]:
     )
     unless(settings.mixing != "jump-start", "jump-start has no labels", "label_share")
     unless(not settings.demonstrations, "demonstrations cannot label", "label_share")
-    teaching = ("imitation_weight", "label_share")
+    imitating = ("imitation_weight", "label_share")
     if settings.has_teacher and not (settings.handover or settings.kept_games):
         reason = "--handover 0 ends the teaching before it begins"
-        idle |= dict.fromkeys((*teaching, "script", "demonstrations", "mixing"), reason)
-    unless(settings.has_teacher, "this run has no teacher", *teaching, "handover", "kept_scripts")
+        idle |= dict.fromkeys((*imitating, "script", "demonstrations", "mixing"), reason)
+    unless(settings.has_teacher, "this run has no teacher", *imitating, "handover", "kept_scripts")
     # Asking for none of something that is not there does no harm.
     return {name: reason for name, reason in idle.items() if getattr(settings, name)}
 
@@ -49,5 +49,5 @@ def refuse_idle(settings: Settings, names: Iterable[str]) -> None:
 
 
 def chosen_names(settings: Settings) -> list[str]:
-    """Those that the user gave. A run's own file lists all settings, so then none was chosen."""
+    """The settings that the user chose. A run's own file lists nearly all, and counts as none."""
     return [] if len(settings.given) > 0.75 * len(OPTIONS) else list(settings.given)

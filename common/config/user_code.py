@@ -57,7 +57,7 @@ class Parts(NamedTuple):
 
 
 def is_code(name: Any) -> bool:
-    """A path such as C:/runs/best.npz is not."""
+    """Whether it has the form FILE.py:Name or module:Name. C:/runs/best.npz does not."""
     return isinstance(name, str) and _NAME.fullmatch(name.strip()) is not None
 
 
@@ -97,10 +97,10 @@ def named_again(stored: Any, given: Iterable[Any]) -> str | None:
     name = min(matches, key=lambda name: parts_of(name).place != wanted.place)
     if same_code(name, stored):
         return name
-    whole = str(wanted._replace(place=parts_of(name).place))
+    moved = str(wanted._replace(place=parts_of(name).place))
     if isinstance(name, Loaded):
-        return _loaded(whole, name.target, "")
-    return Stored(whole) if isinstance(name, Stored) else whole
+        return _loaded(moved, name.target, "")
+    return Stored(moved) if isinstance(name, Stored) else moved
 
 
 def with_stored_parameters(given: Any, stored: Any) -> Any:

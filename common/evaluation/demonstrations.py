@@ -128,7 +128,11 @@ def load_demonstrations(settings: Settings) -> list[Demonstration]:
     taught = np.concatenate([d.taught[d.calls["function"] != fn.NO_OP] for d in demonstrations])
     if not taught.any():
         raise UserError(f"No call in {source} is one that this run's actions can make.")
-    log.info("Learning from %s recorded episodes, of %s steps.", len(demonstrations), f"{steps:,}")
+    log.info(
+        "Learning from %s recorded episodes, with %s steps in all.",
+        len(demonstrations),
+        f"{steps:,}",
+    )
     if not taught.all():
         log.info(
             "%.0f%% of their calls fit no base action, and are left out. See --interface pysc2.",

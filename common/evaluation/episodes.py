@@ -102,7 +102,7 @@ def _from_number(conditions: EvaluationSettings, first: int) -> list[int]:
     if first > numbers[-1]:
         raise UserError(f"There is no episode {first}. The last one is {numbers[-1]}.")
     if first not in numbers:
-        raise UserError(f"Episode {first} taught the trained agent, so it is not scored on it.")
+        raise UserError(f"The trained agent learned from episode {first}. Choose another episode.")
     return numbers[numbers.index(first) :]
 
 

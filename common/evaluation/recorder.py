@@ -36,7 +36,7 @@ class Recorder:
         """`info` is the step's, from an environment that is `spectating`."""
         overlay, interface = dict(overlay), self._env.interface
         if "target_probabilities" in overlay:
-            # Roots of shares of the peak, in few levels: faint modes show, and it packs well.
+            # The square root keeps unlikely targets visible, and having few levels compresses well.
             probabilities = overlay.pop("target_probabilities")
             shares = np.sqrt(probabilities / probabilities.max(axis=(1, 2), keepdims=True))
             overlay["heat"] = np.round(shares * HEAT_LEVELS).astype(np.uint8)

@@ -10,7 +10,7 @@ from typing import Any
 
 from minigames.spec.maps import find_map, title_of
 
-_MOST_LISTED = 6  # Of more episodes than this, a list has only the worst and the best few.
+_MOST_LISTED = 6  # With more episodes than this, only the worst and the best are listed.
 _GLUE = "\N{NO-BREAK SPACE}"
 
 

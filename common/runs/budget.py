@@ -7,7 +7,7 @@ from common.config.defaults import defaults_for
 from common.config.settings import Settings
 from common.runs.metrics import Metrics
 
-_TRAINED_SHARE = 0.25  # Of a default run's steps. Weights with fewer are still learning the basics.
+_TRAINED_SHARE = 0.25  # Weights count as trained after this share of a default run's steps.
 _NEARLY_OVER = 0.9  # Past this progress, a recipe has too little learning rate left to stretch.
 
 
@@ -34,7 +34,7 @@ def used_by(metrics: Metrics, settings: Settings) -> float:
 
 
 def is_trained(settings: Settings, steps_behind: int, steps_ahead: float) -> bool:
-    """The rates that suit random weights would wreck trained ones."""
+    """Whether to fine-tune. A learning rate that suits random weights wrecks trained ones."""
     usual = defaults_for(vars(settings) | {"backend": "sim"})["timesteps"]
     return steps_behind >= min(_TRAINED_SHARE * usual, steps_ahead)
 

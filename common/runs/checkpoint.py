@@ -22,9 +22,9 @@ class Checkpoint(NamedTuple):
     features_version: int
     rules_version: int
     weights: Arrays
-    inherited_steps: int = 0  # Behind the weights that the run started from.
+    inherited_steps: int = 0  # Steps of training that the first weights had had, in earlier runs.
     taught_seeds: Sequence[int] = ()  # Of the recorded episodes that have taught these weights.
-    validation: dict[str, Any] | None = None  # Of these very weights.
+    validation: dict[str, Any] | None = None  # The validation of these weights.
     training: dict[str, Any] | None = None
     learner: Arrays = {}  # noqa: RUF012
     games: Arrays = {}  # noqa: RUF012
@@ -67,7 +67,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
         checkpoint = Checkpoint(**{name: header[name] for name in Checkpoint._fields})
     except (KeyError, TypeError, AttributeError) as error:
         raise DamagedFile(f"{path} has a damaged header: {error}") from error
-    except UserError as error:  # The file is whole, but names a network or map that is not here.
+    except UserError as error:  # The file is intact, but names a network or map that is not here.
         raise UserError(f"{path} needs something that this installation lacks: {error}") from error
     if known != _actions(checkpoint.settings)[: len(known)]:
         raise UserError(f"{path} was trained with other base actions than this release has.")

@@ -1,4 +1,4 @@
-"""Opens a run, new or resumed, and refuses what would lose or muddle one. None of it is slow."""
+"""Opens a new or resumed run, and refuses requests that would lose or muddle a run."""
 
 import contextlib
 import logging
@@ -126,7 +126,10 @@ def _going_on(
     used = used_by(metrics, settings)
     for name in changed:
         if used == 1 and name not in (*_BUDGETS, "eval_episodes", "threads", "max_restarts"):
-            raise UserError(f"The run has finished, so --{name} needs a larger budget too.")
+            raise UserError(
+                f"The run has finished, so --{name} needs a larger budget too."
+                " Raise --timesteps or --minutes."
+            )
         is_taught = settings.kept_games or origin.progress(used) < settings.handover
         if name in _TEACHER_SETTINGS and settings.has_teacher and not is_taught:
             raise UserError(

@@ -89,7 +89,7 @@ class RunFolder:
             return self.settings.is_file() and bool(read_json(self.record, RUN_FORMAT))
         except (DamagedFile, OSError):
             return False
-        except UserError:  # A newer release's.
+        except UserError:  # A newer release wrote this run.
             return True
 
     def last_active(self) -> float:
@@ -137,7 +137,7 @@ class RunFolder:
             path.unlink()
 
     def latest(self, set_damaged_aside: bool = False) -> Checkpoint | None:
-        """The newest checkpoint that is whole, or None if the run never saved one."""
+        """The newest checkpoint that is intact, or None if the run never saved one."""
         damaged: dict[Path, DamagedFile] = {}
         for path in self.checkpoints():
             try:

@@ -105,7 +105,7 @@ class Metrics:
         self.interval = add_by_name([self.interval, means])
 
     def take_row(self, validation_score: float | None) -> Row:
-        """Ends the interval. What has not been measured is None, never zero."""
+        """The row for the steps since the last one. What was not measured is None, never zero."""
         row: Row = dict.fromkeys(COLUMNS) | {name: getattr(self, name) for name in _TOTALS}
         row |= {f"{b}_steps": steps for b, steps in self.behaviour_steps.items()}
         row |= {f"{b}_episodes": count for b, count in self.behaviour_episodes.items()}

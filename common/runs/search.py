@@ -83,7 +83,9 @@ def find_agent(
             return found
         untrained.append(found)
         if run.path != source:
-            log.info("%s has not reached its first validation, so others come first.", run.path)
+            log.info(
+                "%s has not reached its first validation, so other runs are preferred.", run.path
+            )
     if untrained and not trained_only:
         return untrained[0]
     raise NoAgent(f"There is no saved run{f' of {map_name}' if map_name else ''} in {source}.")
