@@ -39,15 +39,15 @@ _PLANNED_REACH_AFTER_MISS, _SURE_REACH_AFTER_MISS = 0.5, 1.3
 _MIN_CHORD = 0.8
 _WAITING_OFFSET = 11
 _PATIENCE = 96  # Loops without a pick-up, after which every shard counts as missed.
-_LATER_ROUNDS = 15  # Of search at each step, for a whole wave.
-_HURRY = 5  # A label gets this many times fewer rounds. Planning would cost more than learning.
+_LATER_ROUNDS = 4  # Of search at each step, for a whole wave.
+_HURRY = 3  # A label gets this many times fewer rounds. Planning would cost more than learning.
 
 # Where calls are plentiful a marine is `nimble`: it gets each leg at the last moment, and turns as
 # soon as that leg's shards have gone. Each pair is for a marine that is not, and one that is.
 _NIMBLE_STEP_MUL = 4
 _PLANNED_REACH = (_REACH - 1.0, _REACH - 0.8)
 _CORNER_CHARGE, _STOP_CHARGE = (1.0, 0.3), (0.25, 0.05)
-_FIRST_ROUNDS = (200, 800)
+_FIRST_ROUNDS = (40, 160)
 _NOTICE = (np.inf, 3.0)  # Steps before it is needed that a leg may be queued.
 
 _SHARD = record(x="i2", y="i2", claimant="i1", waited="i1", routed="?", missed="?")
@@ -214,7 +214,7 @@ def _update_plan(observation: GameObservation, memory: Record, afresh: bool) -> 
         if shards[i].claimant == _UNCLAIMED and not shards[i].routed:
             stop.x, stop.y, stop.id = shards[i].x + 0.5, shards[i].y + 0.5, i
             stop.reach = _planned_reach(shards[i], memory)
-            tsp.insert(search.best, stop)
+            tsp.insert(search.best, stop, search.legs)
     stops = search.best.routes[0].count + search.best.routes[1].count
     search.rng = memory.rng
     rounds = (
@@ -222,7 +222,7 @@ def _update_plan(observation: GameObservation, memory: Record, afresh: bool) -> 
         if afresh
         else _LATER_ROUNDS * stops // 20
     )
-    tsp.improve(search, rounds // (_HURRY if memory.hurried else 1), 1.0 if afresh else 0.5)
+    tsp.improve(search, rounds // (_HURRY if memory.hurried else 1))
     memory.rng = search.rng
 
 

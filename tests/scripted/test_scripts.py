@@ -28,8 +28,8 @@ def _search(searches, stops, rounds):
     for route in search.best.routes:
         tsp.tauten(route)
     for stop in stops:
-        tsp.insert(search.best, stop)
-    tsp.improve(search, rounds, 1.0)
+        tsp.insert(search.best, stop, search.legs)
+    tsp.improve(search, rounds)
 
 
 def plan(starts, delays, points, reach):
