@@ -1,11 +1,13 @@
 """Observations as one scaled vector, or one image. Any leading axes are kept."""
 
+import functools
 import math
 
 import numpy as np
 
+from minigames.compiled import allocating_compiled, helper
 from minigames.errors import UserError
-from minigames.records import FEATURE_UNIT, SIZE, Observation, names_of
+from minigames.records import FEATURE_UNIT, SIZE, Observation, names_of, record, rows_of
 from minigames.spec import functions as fn
 from minigames.spec.interfaces import MINIMAP_SCALES, SCREEN_SCALES, Interface
 from minigames.spec.maps import Map
@@ -21,6 +23,7 @@ _LIKE_SEEN = (
     " assigned_harvesters active"
 )
 _AS_SEEN = [names_of(FEATURE_UNIT).index(name) for name in _LIKE_SEEN.split()]
+_LAST_TYPE_ID = np.uint16(len(KIND_OF_TYPE_ID) - 1)
 _BRIGHTEST = {
     "unit_density": 4,
     "unit_hit_points": 255,
@@ -86,30 +89,92 @@ def as_vector(observation: Observation, spec: Map, interface: Interface) -> np.n
     return np.concatenate(parts, -1, dtype=np.float32).clip(-10, 10)
 
 
-def _bytes(layers: np.ndarray, names: tuple[str, ...], scales: dict[str, int]) -> np.ndarray:
-    """Each layer from 0 to 255. Units' types are numbered by kind, to keep them apart."""
-    if "unit_type" in names:
-        layers, place = layers.copy(), names.index("unit_type")
-        layers[..., place, :, :] = KIND_OF_TYPE_ID.take(layers[..., place, :, :], mode="clip")
+@helper
+def _stretch(layer: np.ndarray, brightest: np.int16, is_type: bool, pixels: np.ndarray) -> None:
+    """From 0 to 255. Units' types are numbered by kind, to keep them apart."""
+    gain = np.uint8(255 // brightest)
+    if is_type:
+        for i in range(len(pixels)):
+            pixels[i] = KIND_OF_TYPE_ID[min(np.uint16(layer[i]), _LAST_TYPE_ID)] * gain
+    else:
+        for i in range(len(pixels)):
+            pixels[i] = min(layer[i], brightest) * gain
+
+
+@helper
+def _widen(pixels: np.ndarray, sources: np.ndarray, wide: np.ndarray) -> None:
+    """Gives each pixel of `wide` the value at its source. A constant ratio is much faster."""
+    if len(wide) == len(pixels):
+        for i in range(len(pixels)):
+            wide[i] = pixels[i]
+    elif len(wide) == 2 * len(pixels):
+        for i in range(len(pixels)):
+            wide[2 * i] = wide[2 * i + 1] = pixels[i]
+    elif len(wide) == 3 * len(pixels):
+        for i in range(len(pixels)):
+            wide[3 * i] = wide[3 * i + 1] = wide[3 * i + 2] = pixels[i]
+    else:
+        for i in range(len(wide)):
+            wide[i] = pixels[sources[i]]
+
+
+@allocating_compiled
+def _paint(
+    layers: np.ndarray,
+    brightest: np.ndarray,
+    is_type: np.ndarray,
+    sources: np.ndarray,
+    images: np.ndarray,
+    first: int,
+) -> None:
+    """Draws `layers` [B, layer, y * x] into `images`, rows [B, layer, y], from layer `first` on."""
+    pixels, wide = np.empty(layers.shape[-1], np.uint8), np.empty(len(sources), np.uint8)
+    rows = wide.view(images.dtype)
+    for g in range(len(layers)):
+        for place in range(len(brightest)):
+            _stretch(layers[g, place], brightest[place], is_type[place], pixels)
+            _widen(pixels, sources, wide)
+            image = images[g, first + place]
+            for y in range(len(image)):
+                image[y] = rows[sources[y]]
+
+
+@functools.cache
+def _recipe(key: str, names: tuple[str, ...], side: int, size: int) -> tuple[np.ndarray, ...]:
+    """The arguments of `_paint` that stay the same from step to step."""
+    scales = MINIMAP_SCALES if key.endswith("minimap") else SCREEN_SCALES
     brightest = np.array([_BRIGHTEST.get(name, scales[name] - 1) for name in names], np.int16)
-    brightest = brightest[:, None, None]
-    return np.minimum(layers, brightest).astype(np.uint8) * (255 // brightest).astype(np.uint8)
+    sources = np.arange(side * size) * side // size
+    return brightest, np.array(names) == "unit_type", sources.astype(np.uint32)
+
+
+@functools.cache
+def _row(size: int) -> np.dtype:
+    """A row of pixels as one record, which compiled code copies in one move."""
+    return record(pixels=("u1", (size,)))
 
 
 def as_image(observation: Observation, spec: Map, interface: Interface, least: int) -> np.ndarray:
     """The screen's layers and then the minimap's, at one size."""
-    images = [
-        _bytes(observation[key], names, scales)
-        for key, names, scales in (
-            (interface.screen_key, interface.screen_layers, SCREEN_SCALES),
-            (interface.minimap_key, interface.minimap_layers, MINIMAP_SCALES),
+    parts = [
+        (key, names, observation[key])
+        for key, names in (
+            (interface.screen_key, interface.screen_layers),
+            (interface.minimap_key, interface.minimap_layers),
         )
         if names
     ]
-    if not images:
+    if not parts:
         raise UserError('Images need layers=True, or interface="pysc2".')
-    largest = max(image.shape[-1] for image in images)
+    largest = max(layers.shape[-1] for _, _, layers in parts)
     size = largest * math.ceil(least / largest)
-    pixels = [np.arange(size) * image.shape[-1] // size for image in images]
-    resized = [image.take(p, -1).take(p, -2) for image, p in zip(images, pixels, strict=True)]
-    return np.concatenate(resized, -3)
+    depth = len(interface.screen_layers + interface.minimap_layers)
+    images = np.empty((*parts[0][2].shape[:-3], depth, size, size), np.uint8)
+    rows = rows_of(images, _row(size)).reshape(-1, depth, size)
+    first = 0
+    for key, names, layers in parts:
+        side = layers.shape[-1]
+        flat = layers.reshape(len(rows), len(names), side * side)
+        _paint(flat, *_recipe(key, names, side, size), rows, first)
+        first += len(names)
+    return images

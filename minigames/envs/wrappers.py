@@ -54,7 +54,7 @@ class _Batch(VectorWrapper):
 
     def step(self, actions: Any) -> Any:
         observation, *rest, info = self.env.step(self._act(actions))
-        for game in np.flatnonzero(info.get("_final_obs", ())):
+        for game in np.flatnonzero(info["_final_obs"]) if "_final_obs" in info else ():
             info["final_obs"][game] = self._observe(info["final_obs"][game])
         return self._observe(observation), *rest, info
 
@@ -136,8 +136,8 @@ def factored_targets(env: Env) -> Env:
 
     def act(action: Any) -> np.ndarray:
         given = arguments.actions(action, (*np.shape(action)[:-1], len(space)), space.nvec)
-        base, xy, others = np.split(given, [1, 1 + 2 * len(sides)], -1)
-        return _joined(base, xy, others, sides)
+        end = 1 + 2 * len(sides)
+        return _joined(given[..., :1], given[..., 1:end], given[..., end:], sides)
 
     def mask(masks: np.ndarray) -> np.ndarray:
         return masks[..., : space.nvec.sum()]  # Only the base action has values that are barred.

@@ -13,6 +13,7 @@ from minigames.envs import wrappers
 from minigames.errors import UserError
 from minigames.spec import functions as fn
 from minigames.spec.maps import MAPS
+from minigames.units import KIND_OF_TYPE_ID, STATS
 from tests.helpers import ROOT, same_arrays, wait_for, window_titled
 
 BEACON = "minigames:sc2/MoveToBeacon-v0"
@@ -43,6 +44,32 @@ def test_one_game_and_a_batch_agree_and_stay_in_their_spaces(name, options, obse
         assert observation in one.observation_space and observations in batch.observation_space
         assert np.array_equal(info["final_obs"][0] if ended else observations[0], observation)
     assert observation.any()
+
+
+@pytest.mark.parametrize(
+    ("screen", "minimap", "size"), [(32, 32, 64), (16, 16, 48), (64, 32, 64), (84, 64, 84)]
+)
+def test_an_image_has_each_layer_stretched_and_resized(screen, minimap, size):
+    games = gymnasium.make_vec(
+        "sc2/CollectMineralShards-v0",
+        num_envs=2,
+        interface="pysc2",
+        screen=screen,
+        minimap=minimap,
+        screen_layers=["unit_density", "unit_type"],
+        minimap_layers=["player_relative"],
+    )
+    images, _ = wrappers.image_observations(games).reset(seed=0)
+    seen = games.unwrapped.observation()
+    layers = (
+        np.minimum(seen["feature_screen"][:, 0], 4) * 63,
+        KIND_OF_TYPE_ID[seen["feature_screen"][:, 1]].astype(int) * (255 // (len(STATS) - 1)),
+        seen["feature_minimap"][:, 0] * 63,
+    )
+    assert images.shape == (2, 3, size, size)
+    for place, layer in enumerate(layers):
+        sources = np.arange(size) * layer.shape[-1] // size
+        assert layer.any() and np.array_equal(images[:, place], layer[:, sources][:, :, sources])
 
 
 def test_factored_and_continuous_targets_aim_where_they_say():
