@@ -99,7 +99,6 @@ EXPECTED = {
     "CollectMineralsAndGas": (2, 6850, 6800),
     "BuildMarines": (1, 180, 180),
 }
-LABELLERS = [name for name in MAPS if name != "CollectMineralShards"]
 ECONOMIES = ["CollectMineralsAndGas", "BuildMarines"]
 
 
@@ -186,8 +185,22 @@ def test_a_script_that_labels_recovers_from_random_actions(name, share):
     assert np.mean(scores(name, agent=Interrupted)) >= share * np.mean(scores(name))
 
 
-def test_only_the_planner_cannot_label():
-    assert [name for name in MAPS if ScriptedPlayer(MAPS[name], 1, 8).can_label] == LABELLERS
+def test_the_planner_recovers_from_random_actions_while_it_labels():
+    class Labelling(ScriptedPlayer):
+        rng = np.random.default_rng(0)
+
+        def begin(self, which, seeds):
+            super().begin(which, seeds)
+            self.hurry(which)
+
+        def act(self, observation):
+            actions = super().act(observation)
+            astray = self.rng.random(len(actions)) < 0.1
+            actions[astray, 1:] = self.rng.integers(1024, size=(astray.sum(), 2))
+            return actions
+
+    name = "CollectMineralShards"
+    assert np.mean(scores(name, agent=Labelling)) >= 0.6 * np.mean(scores(name))
 
 
 def test_a_script_is_chosen_by_name():
