@@ -16,6 +16,8 @@ from minigames.spec.interfaces import Interface, table_interface
 from minigames.spec.maps import Map
 from minigames.spec.physics import Physics, PhysicsLike, given_numbers
 
+_BLOCK = 256  # Games that take a whole step together, so that they stay in the processor's cache.
+
 
 def _mask_of_games(randomise: bool | np.ndarray, games: int) -> np.ndarray:
     mask = np.asarray(randomise)
@@ -69,19 +71,27 @@ class Simulator:
         put_in_places(self._spec, self.games, self.units, which)
 
     def step(self, calls: np.ndarray) -> None:
-        apply_calls(self.games, self.units, calls)
-        self.engine.advance(self.games, self.units, self.step_mul)
-        self.show(self._all)
+        for first in range(0, len(calls), _BLOCK):
+            block = slice(first, first + _BLOCK)
+            games, units = self.games[block], self.units[block]
+            apply_calls(games, units, calls[block])
+            self.engine.advance(games, units, self.step_mul)
+            self._show_block(games, units, self._all[block], block)
 
     def show(self, which: np.ndarray) -> None:
         """Brings `frames` up to date with the games."""
-        frames = self.frames
-        write_frames(self.games, self.units, which, frames.status, frames.player, frames.units)
-        if frames.screen.size or frames.minimap.size:
-            draw_layers(self.games, self.units, which, self._places, frames.screen, frames.minimap)
-        if frames.feature_units.size:
-            plain(frames.feature_units)[which] = 0
-            write_feature_units(self.games, self.units, which, frames.feature_units)
+        self._show_block(self.games, self.units, which, slice(None))
+
+    def _show_block(
+        self, games: np.ndarray, units: np.ndarray, which: np.ndarray, block: slice
+    ) -> None:
+        status, player, seen, screen, minimap, feature_units = self.frames
+        write_frames(games, units, which, status[block], player[block], seen[block])
+        if screen.size or minimap.size:
+            draw_layers(games, units, which, self._places, screen[block], minimap[block])
+        if feature_units.size:
+            plain(feature_units)[block][which] = 0
+            write_feature_units(games, units, which, feature_units[block])
 
     def scene(self, game: int) -> np.ndarray:
         scene = np.zeros(self.units.shape[1], SCENE)

@@ -11,6 +11,7 @@ from minigames.compiled import compiled, inlined_helper
 from minigames.records import Record
 from minigames.sim import combat, state
 from minigames.sim.movement import separate, walk
+from minigames.sim.prefetch import prefetch_game
 from minigames.sim.queue import finish_order
 from minigames.sim.state import SCAN_PERIOD, alive, gap, slot_of
 from minigames.spec import rng
@@ -146,9 +147,11 @@ def engine_for(rules_name: str) -> Engine:
     def advance(games: np.ndarray, units: np.ndarray, loops: int) -> None:
         for g in range(len(games)):
             game, its_units = games[g], units[g]
-            for _ in range(loops):
+            for loop in range(loops):
                 if game.ended:
                     break
+                if g + 1 < len(games):  # To read the next game's own count would be to wait for it.
+                    prefetch_game(games[g + 1], units[g + 1, : game.used], loop, loops)
                 run_loop(game, its_units)
                 rules.after_loop(game, its_units)
                 game.ended |= game.loop >= game.loops

@@ -291,3 +291,17 @@ def test_later_steps_leave_an_observation_alone(interface):
     observation, _ = env.reset(seed=0)
     before = {name: part.copy() for name, part in observation.items()}
     assert not same_arrays(env.reset(seed=1)[0], before) and same_arrays(observation, before)
+
+
+def test_a_game_in_a_very_large_batch_goes_as_it_does_alone():
+    def last_game(seeds):
+        env = MinigameVectorEnv(num_envs=len(seeds), interface="pysc2", feature_units=True)
+        env.reset(options={"seeds": seeds})
+        actions = np.zeros((len(seeds), len(env.limits)), int)
+        actions[:, 1] = seeds
+        for function in (fn.SELECT_ARMY, fn.MOVE_SCREEN, fn.NO_OP, fn.NO_OP):
+            actions[:, 0] = function
+            observation = env.step(actions)[0]
+        return {name: part[-1] for name, part in observation.items()}
+
+    assert same_arrays(last_game(np.arange(600)), last_game(np.array([599])))
