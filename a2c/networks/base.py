@@ -107,6 +107,8 @@ class Network(abc.ABC):
             raise UserError(
                 f"The network adds {name!r} twice. Add each layer once, by its own name."
             )
+        # Keras numbers layers across the process, so XLA would compile each new network afresh.
+        layer.name = f"layer{len(self._layers)}"
         self._layers[name] = layer
         return layer
 

@@ -5,6 +5,7 @@ import contextlib
 import numpy as np
 import pytest
 
+from a2c.acting.policy import Policy
 from a2c.acting.pool import ThreadPool
 from a2c.acting.runner import Runner
 from a2c.acting.worker import Worker
@@ -102,6 +103,15 @@ def test_threads_beyond_the_cores_make_no_more_workers(small, monkeypatch):
     settings = Settings(threads=256)
     with contextlib.closing(ThreadPool(settings, build_network(settings))) as pool:
         assert len(pool.workers) == 2
+
+
+def test_a_second_network_has_the_first_ones_graph_and_its_own_weights():
+    """The graph's name is what XLA's compiled code is found by."""
+    settings = [Settings(**TINY, seed=seed) for seed in (0, 1)]
+    observation, _ = MinigameVectorEnv("MoveToBeacon", 3).reset(seed=0)
+    first, second = (Policy(build_network(each), 3) for each in settings)
+    assert first._step._name == second._step._name
+    assert (first.values(observation) != second.values(observation)).all()
 
 
 def worker_and_learner(**changes):
