@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -12,6 +13,7 @@ from tests.helpers import ROOT, TINY
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+gc.set_threshold(100_000)  # As the commands do. Tracing and compiling make millions of objects.
 
 
 @pytest.fixture(autouse=True)
@@ -64,9 +66,9 @@ def finished_run(tmp_path_factory):
 @pytest.fixture
 def small(monkeypatch):
     """A small network in the default's place. Short runs spend most of their time on tracing."""
-    from common.config.defaults import POLICIES
+    from tests.networks import use_small_network
 
-    monkeypatch.setitem(POLICIES, "attention", "tests.networks:Small")
+    use_small_network(monkeypatch)
 
 
 @pytest.fixture

@@ -60,17 +60,19 @@ def flags(settings):
     return [f"--{name}={value}" for name, value in settings.items()]
 
 
-def command(program, *arguments):
-    return [sys.executable, str(ROOT / f"{program}.py"), *map(str, arguments)]
+def command(program, *arguments, small=False):
+    """`small` does for the new process what the fixture of that name does for this one."""
+    launcher = [ROOT / "tests" / "with_small_network.py"] * small
+    return [sys.executable, *map(str, [*launcher, ROOT / f"{program}.py", *arguments])]
 
 
-def run(program, *arguments, **options):
+def run(program, *arguments, small=False, **options):
     options = dict(capture_output=True, encoding="utf-8", errors="replace", timeout=300) | options
-    return subprocess.run(command(program, *arguments), **options)
+    return subprocess.run(command(program, *arguments, small=small), **options)
 
 
-def run_json(program, *arguments):
-    done = run(program, *arguments, "--json")
+def run_json(program, *arguments, small=False):
+    done = run(program, *arguments, "--json", small=small)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 

@@ -9,8 +9,9 @@ import runpy
 import pytest
 from markdown_it import MarkdownIt
 
-from common.config import defaults, settings
+from common.config import settings
 from tests.helpers import ROOT, TINY
+from tests.networks import use_small_network
 
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
 
@@ -63,7 +64,7 @@ def shrink_training(patch):
     budget = {name: value for name, value in TINY.items() if name not in ("map", "step_mul")}
     usual = settings.defaults_for
     patch.setattr(settings, "defaults_for", lambda given: usual(given) | budget)
-    patch.setitem(defaults.POLICIES, "attention", "tests.networks:Small")
+    use_small_network(patch)
 
 
 def run_here(path):

@@ -8,9 +8,11 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
+import a2c
 import train
 from common.runs.checkpoint import load_checkpoint
 from common.runs.folder import RunFolder
@@ -23,7 +25,6 @@ from tests.helpers import (
     final_weights,
     flags,
     run,
-    run_json,
     same_arrays,
     wait_for,
 )
@@ -36,10 +37,10 @@ def rows_in(folder):
 
 
 @posix_only
-def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path, capsys):
+def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(small, tmp_path, capsys):
     settings = flags(TINY | {"timesteps": 6000, "report_steps": 120})
-    whole = trained(capsys, *settings, "--run_dir", "whole")
-    assert whole.keys() >= {
+    unbroken = trained(capsys, *settings, "--run_dir", "unbroken")
+    assert unbroken.keys() >= {
         "run_dir",
         "steps",
         "script_steps",
@@ -57,7 +58,10 @@ def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path,
         (signal.SIGTERM, 25),
     ):
         with subprocess.Popen(
-            command("train", *arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+            command("train", *arguments, small=True),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
         ) as trainer:
             wait_for(lambda rows=rows: len(rows_in(folder)) >= rows)
             time.sleep(rng.uniform(0, 0.05))
@@ -68,23 +72,23 @@ def test_a_run_survives_signals_and_kills_and_ends_as_the_unbroken_one(tmp_path,
             assert trainer.returncode == 128 + stop and "Stopped and saved" in out
             assert folder.latest().steps >= 120 * rows
         arguments = ["--resume"]
-    done = run("train", "--resume")
+    done = run("train", "--resume", small=True)
     assert "Watch it:     python enjoy.py --run_dir" in done.stdout and "Resuming" in done.stderr
-    assert same_arrays(final_weights("whole"), final_weights(folder.path))
+    assert same_arrays(final_weights("unbroken"), final_weights(folder.path))
     assert [row["steps"] for row in rows_in(folder)] == list(range(120, 6001, 120))
 
 
-def test_a_live_run_refuses_a_second_trainer_but_can_be_watched(tmp_path):
+def test_a_live_run_refuses_a_second_trainer_but_can_be_watched(small):
     arguments = [*flags(TINY | {"timesteps": 10**9}), "--run_dir", "live"]
     with subprocess.Popen(
-        command("train", *arguments), stderr=subprocess.PIPE, text=True
+        command("train", *arguments, small=True), stderr=subprocess.PIPE, text=True
     ) as trainer:
         try:
             line = next(line for line in trainer.stderr if "steps" in line)
             assert "learner first episode 33%" in line
             assert_refused(run("train", "--resume", "--run_dir", "live"), "Another trainer")
             assert_refused(run("train", *arguments), "not empty")
-            assert run_json("enjoy", "--run_dir", "live")["agent"] == "trained"
+            assert a2c.watch(Path("live")).tracks[0].agent == "trained"
         finally:
             trainer.kill()
 
@@ -96,7 +100,9 @@ def test_a_terminal_gets_the_live_panel():
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
     with subprocess.Popen(
-        command("train", *flags(TINY | {"timesteps": 10**9})), stderr=theirs, env=environment
+        command("train", *flags(TINY | {"timesteps": 10**9}), small=True),
+        stderr=theirs,
+        env=environment,
     ) as trainer:
         os.close(theirs)
         shown = b""

@@ -7,8 +7,10 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+import a2c
+from common.runs.metrics_log import read_rows
 from tests.helpers import ROOT, run_program
-from tests.pages import blocks, run_here
+from tests.pages import blocks, run_here, shrink_training
 
 EXAMPLES = ROOT / "examples"
 
@@ -45,6 +47,14 @@ def test_own_paper():
     assert said.count("| 0 1 2 |") == 2 and Path("rates.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_own_research(monkeypatch):
+    monkeypatch.setattr("a2c.networks.attention.AttentionNetwork.use_xla", False)
+    lines = run_here(EXAMPLES / "own_research.py").splitlines()
+    turns, head = (read_rows(Path(line.split(maxsplit=1)[1])) for line in lines)
+    assert turns[0]["vtrace_loss"] and turns[-1]["shared_episodes"]
+    assert 0 < head[-1]["reward_loss"] < head[0]["reward_loss"]
+
+
 def test_the_stable_baselines_recipe_is_short_is_the_one_in_the_docs_and_learns():
     recipe = (EXAMPLES / "stable_baselines.py").read_text()
     assert ("python", recipe) in blocks("docs/other-trainers.md") and recipe.count("\n") < 30
@@ -77,3 +87,19 @@ def test_in_the_second_notebook_reinforce_and_a2c_learn_the_beacon():
     reinforce, a2c = (list(map(float, m)) for m in re.findall(r"from (\S+) to (\S+)\.", text))
     assert reinforce[0] < 2 and reinforce[1] > 19 and a2c[0] < 2 and a2c[1] > 23
     assert means(text)[0] > 23 and pictures == 2
+
+
+def test_the_third_notebook_trains_alone_and_beside_each_teacher(monkeypatch, capsys):
+    """Its runs take minutes, so here they last a moment, in this process."""
+    notebook = nbformat.read(next((EXAMPLES / "course").glob("3_*.ipynb")), 4)
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    usual, names = a2c.Settings, {"__name__": "__main__"}
+    shrink_training(monkeypatch)
+    brief = dict(timesteps=216, step_mul=160)
+    monkeypatch.setattr(a2c, "Settings", lambda **given: usual(**given | brief))
+    monkeypatch.setattr("matplotlib.pyplot.show", lambda: None)
+    exec(code, names)
+    assert capsys.readouterr().out.count("95% interval") == 3 and all(names["curves"].values())
+    first = [read_rows(names[n].run_dir / "metrics.csv")[0] for n in ("alone", "taught", "pupil")]
+    assert [row["imitation_weight"] > 0 for row in first] == [False, True, True]
+    assert names["train"]("the last exercise", mixing=names["Endgame"]).finished

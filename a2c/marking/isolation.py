@@ -47,7 +47,8 @@ def _describe(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         cause = f"It called exit({error.code!r})"
     cause = cause.removeprefix("--agent: ")[:_LONGEST_ERROR].rstrip(".: ")
-    return " ".join([f"{cause}{_where(user_frames(error))}.", *getattr(error, "__notes__", ())])
+    cause += _where(user_frames(error))
+    return " ".join([cause + "." * (not cause.endswith("?")), *getattr(error, "__notes__", ())])
 
 
 def _only_agent_in(place: str) -> str:

@@ -39,7 +39,8 @@ from tests.helpers import (
 pytest.importorskip("ray")
 
 TOKEN = secrets.token_hex(32)  # Ray keeps the first that a process sees.
-ENDLESS = TINY | dict(timesteps=10**9, report_steps=24, validations=1)
+SMALL = f"{ROOT}/tests/networks.py:Small"  # Every worker traces the network for itself.
+ENDLESS = TINY | dict(policy=SMALL, timesteps=10**9, report_steps=24, validations=1)
 
 
 @pytest.fixture(autouse=True)
@@ -150,7 +151,7 @@ def test_a_tree_of_workers_adds_up_and_outlives_a_parent(monkeypatch):
     from a2c.networks.base import build_network
     from a2c.rollout import Minibatch
 
-    settings = a2c.Settings(**TINY | dict(policy="units", num_scripts=0, num_agents=6))
+    settings = a2c.Settings(**TINY | dict(policy=SMALL, num_scripts=0, num_agents=6))
     with connected(place("local", 3), settings.games) as workers:
         import ray
 
@@ -181,6 +182,8 @@ def python_with_the_wheel(folder):
     site, ours = Path(paths["purelib"]), Path(sysconfig.get_path("purelib"))
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", site, source]
     subprocess.run(pip, check=True)
+    for code in ROOT.glob("[ms]*/**/*.nbc"):  # Or this copy would compile the games again.
+        shutil.copy(code, site / code.relative_to(ROOT))
     shutil.copytree(ours / "enum", site / "enum")
     (site / "dependencies.pth").write_text(str(ours))
     return Path(paths["scripts"], "python")
@@ -212,7 +215,7 @@ def test_a_run_outlives_a_worker_a_node_and_its_driver(tmp_path):
             assert not driver.stdout.read()
     assert "Going on with 2" in said and "Going on with 1" in said and "Traceback" not in said
     budget = folder.latest().steps + 240
-    result = a2c.resume(folder.path, timesteps=budget)
+    result = a2c.resume(folder.path, timesteps=budget, policy=SMALL)
     assert result.finished and result.steps == budget == 24 * result.updates
     assert [row["steps"] for row in read_rows(folder.metrics)] == list(range(24, budget + 1, 24))
 

@@ -55,13 +55,14 @@ def test_a_run_with_all_four_resumes_plays_and_exports_but_only_when_they_are_na
     )
     Path("imported").unlink()
     for program, *arguments in (
-        ("train", "--resume", "--run_dir", "run", "--timesteps", 300),
-        ("train", "--config", "run/settings.toml"),
-        ("train", "--init_from", "run"),
-        ("enjoy", "--run_dir", "run", "--json"),
-        ("enjoy", "--run_dir", "run/best.npz", "--export", "model"),
+        (train, "--resume", "--run_dir", "run", "--timesteps", "300"),
+        (train, "--config", "run/settings.toml"),
+        (train, "--init_from", "run"),
+        (enjoy, "--run_dir", "run", "--json"),
+        (enjoy, "--run_dir", "run/best.npz", "--export", "model"),
     ):
-        assert_refused(run(program, *arguments), "--policy mine.py:Tiny")
+        with pytest.raises(a2c.UserError, match=r"--policy mine\.py:Tiny"):
+            program.command(arguments)
     assert compare("run").groups
     assert not Path("imported").exists() and not Path("runs").exists()
 
@@ -260,7 +261,8 @@ class Sweeping(Remembering):
 
 def test_what_users_parts_remember_is_resumed_and_what_they_log_is_kept(small):
     def log(progress):
-        progress.log(updates_seen=progress.updates)
+        if progress.phase == "training":  # A callback is called during validation too.
+            progress.log(updates_seen=progress.updates)
 
     parts = dict(script=Sweeping, wrapper=Bonus, algo=own_research.VTrace)
     a2c.train(a2c.Settings(**TINY | parts), "unbroken")

@@ -82,7 +82,7 @@ def test_fine_tuning_has_a_teacher_and_an_entropy_bonus_only_if_they_are_named(t
         else:
             given = {n: v for n, v in TINY.items() if n not in ("handover", "num_scripts")}
             result = a2c.train(
-                Settings(**given | {"timesteps": 144} | named),
+                Settings(**given | {"timesteps": 144, "nsteps": 1} | named),
                 name,
                 init_from=RunFolder(trained).checkpoints()[0],
             )

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+import enjoy
 from a2c.acting.policy import Policy
 from a2c.acting.runner import Runner
 from a2c.algorithms.base import build_algorithm
@@ -24,7 +25,8 @@ from common.config.settings import Settings
 from common.runs.checkpoint import Checkpoint
 from common.runs.counters import Counts, Moments
 from minigames.envs.vector import MinigameVectorEnv
-from tests.helpers import TINY, run
+from minigames.errors import UserError
+from tests.helpers import TINY
 
 
 def shaken(settings):
@@ -207,8 +209,9 @@ def test_exported_models_give_the_trainers_outputs_without_this_project(tmp_path
 
 
 def test_the_export_command_describes_its_model_and_overwrites_nothing(finished_run, tmp_path):
-    arguments = ("--run_dir", finished_run.run_dir, "--export", "my agent")
-    assert run("enjoy", *arguments).returncode == 0
+    arguments = ["--run_dir", str(finished_run.run_dir), "--export", "my agent"]
+    assert enjoy.command(arguments) == 0
     text = (tmp_path / "my agent" / "README.md").read_text()
     assert "| `units` | int16 [B, 22, 10] |" in text and "0: marine 0 moves to xy0" in text
-    assert "not empty" in run("enjoy", *arguments).stderr
+    with pytest.raises(UserError, match="not empty"):
+        enjoy.command(arguments)

@@ -123,7 +123,7 @@ def test_the_script_hands_over_as_the_learner_catches_up_or_progress_runs_on():
     ids=["steps", "jump-start"],
 )
 def test_a_scheme_resumes_exactly_and_shared_episodes_count_in_no_score(small, changes):
-    settings = Settings(**TINY | {"timesteps": 288} | changes)
+    settings = Settings(**TINY | {"timesteps": 288, "handover": 0.5} | changes)
     a2c.train(settings, "unbroken")
     a2c.train(settings, "broken", callback=lambda progress: progress.updates == 2)
     rows = read_rows(a2c.resume("broken").run_dir / "metrics.csv")

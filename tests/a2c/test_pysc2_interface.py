@@ -68,8 +68,8 @@ def scripted_and_random(env, steps):
     teacher.begin(ONE, ONE)
     chance.begin(ONE, env.episode_seeds)
     for step in range(steps):
-        advice = teacher.act(None, ONE)
-        yield chance.act(env.observation()) if step % 5 == 4 else advice
+        scripted = teacher.act(None, ONE)
+        yield chance.act(env.observation()) if step % 5 == 4 else scripted
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,8 @@ def test_a_run_resumes_exactly_plays_shows_and_exports(policy, cells, game):
 
     episode = a2c.watch(unbroken, "script")
     assert (
-        set(episode.tracks[0].rows) <= set(fn.NAMES.values()) and "heat" in episode.tracks[0].arrays
+        set(episode.tracks[0].base_actions) <= set(fn.NAMES.values())
+        and "heat" in episode.tracks[0].arrays
     )
     episode.save("both.replay")
     assert enjoy.command(["--replay", "both.replay", "--json"]) == 0

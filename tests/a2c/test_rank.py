@@ -28,6 +28,7 @@ CLASS = {
     "bob": FOLLOWS,
     "hangs": "utils.start_sleeper(); utils.spin()",
     "raises": "return 1 / (observation.player.loop - 320) and (1, 0, 0)",
+    "forgets": "pass",
     "exits": "sys.exit(0)",
     "dies": "os._exit(3)",
 }
@@ -50,7 +51,7 @@ def hand_in(name):
 
 
 def ranked(capfd, *arguments):
-    assert rank.command([*map(str, arguments), "--episodes=4", "--json"]) == 0
+    assert rank.command(["--episodes=4", *map(str, arguments), "--json"]) == 0
     return {agent["name"]: agent for agent in json.loads(capfd.readouterr().out)["agents"]}
 
 
@@ -60,7 +61,7 @@ def test_no_agent_spoils_anothers_mark_and_each_failure_has_its_cause(capfd, cap
     agents = ranked(
         capfd, "class/*/agent.py", "gone/a.py:A", "--map=MoveToBeacon", "--step_mul=160"
     )
-    assert list(agents) == ["ann", "bob", "dies", "exits", "raises", "gone"]
+    assert list(agents) == ["ann", "bob", "dies", "exits", "forgets", "raises", "gone"]
     ann, bob = agents["ann"], agents["bob"]
     alone = a2c.evaluate(
         lambda seen: seen.action("moves", seen.find("beacon")[0]), "MoveToBeacon", 4, step_mul=160
@@ -71,6 +72,7 @@ def test_no_agent_spoils_anothers_mark_and_each_failure_has_its_cause(capfd, cap
     for name, words in {
         "raises": ["ZeroDivisionError", "(agent.py, line 4)", "episode 0", "step 2"],
         "exits": ["exit(0) (agent.py, line 4)"],
+        "forgets": ["returned None", "`return`? The agent was Agent, in episode 0"],
         "dies": ["code 3"],
         "gone": ["There is no gone"],
     }.items():
@@ -88,10 +90,11 @@ def test_an_agent_that_hangs_is_ended_with_what_it_started(capfd):
 
 def test_a_run_is_ranked_on_the_given_map_at_its_own_pace(finished_run, capfd):
     shutil.copytree(finished_run.run_dir, "cat")
-    Path("few.toml").write_text('base = "CollectMineralShards"\nshards = 5')
-    (agent,) = ranked(capfd, "cat/best.npz", "--map=few.toml").values()
+    Path("rich.toml").write_text('base = "CollectMineralShards"\nshard_reward = 7')
+    (agent,) = ranked(capfd, "cat/best.npz", "--map=rich.toml", "--episodes=3").values()
     assert (agent["name"], agent["step_mul"]) == ("cat", 160)
-    assert agent["scores"] == a2c.evaluate(finished_run, "few.toml", 4).scores
+    assert agent["scores"] == a2c.evaluate(finished_run, "rich.toml", 3).scores
+    assert agent["mean"] > 3 * finished_run.score
 
 
 @pytest.mark.parametrize(

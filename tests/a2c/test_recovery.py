@@ -104,7 +104,7 @@ POLICIES["attention"], update = "tests.networks:Small", Learner.update
 def slow(self, gradient, counts, rates, number):
     if number >= 2:
         print("slow", flush=True)
-        end = time.monotonic() + 5
+        end = time.monotonic() + 3.5
         while time.monotonic() < end:
             {}
     return update(self, gradient, counts, rates, number)
@@ -137,7 +137,7 @@ def test_ctrl_c_in_a_long_update_saves(work, steps):
 
 @posix_only
 def test_a_reader_that_leaves_does_not_cost_the_run_its_progress():
-    arguments = command("train", *flags(TINY | {"timesteps": 10**9}), "--run_dir", "run")
+    arguments = command("train", *flags(TINY | {"timesteps": 10**9}), "--run_dir=run", small=True)
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as trainer:
         next(line for line in trainer.stdout if b"learner" in line)
         trainer.stdout.close()
@@ -168,11 +168,11 @@ def test_a_locked_metrics_file_costs_neither_the_run_nor_a_row(small, monkeypatc
     def lock(method):
         usual = getattr(Path, method)
 
-        def locked(path, other="r", **options):
-            writes = other.name == "metrics.csv" if method == "replace" else other[0] == "a"
+        def locked(path, *arguments, **options):
+            writes = method == "replace" or arguments[:1] in (("a",), ("ab",))
             if writes and "metrics.csv" in path.name:
                 raise PermissionError(13, "Permission denied")
-            return usual(path, other, **options)
+            return usual(path, *arguments, **options)
 
         patch.setattr(Path, method, locked)
 
@@ -193,9 +193,11 @@ def test_a_locked_metrics_file_costs_neither_the_run_nor_a_row(small, monkeypatc
 
 @pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME moves the cache only there")
 def test_xlas_cache_neither_stops_nor_changes_a_run(tmp_path):
-    program = (
+    imports = (
         "import numpy as np; from a2c.framework import tf\n"
-        "from a2c.tensorflow_internals import Compiled\n"
+        "from a2c.tensorflow_internals import Compiled"
+    )
+    program = (
         "for n in 2, 3, 4:\n"
         "  print(Compiled(lambda x: n * x, [tf.TensorSpec([])], True)(np.float32(1)))"
     )
@@ -203,7 +205,7 @@ def test_xlas_cache_neither_stops_nor_changes_a_run(tmp_path):
     environment.pop("TF_XLA_FLAGS", None)
 
     def check(*limit):
-        lines = [sys.executable, "-c", "\n".join([*limit, program])]
+        lines = [sys.executable, "-c", "\n".join([imports, *limit, program])]
         assert subprocess.check_output(lines, env=environment) == b"2.0\n3.0\n4.0\n"
 
     check()

@@ -201,7 +201,7 @@ def test_several_maps_resume_where_they_stopped_and_keep_what_a_resume_changed(c
 
 def test_a_sweep_passes_over_diverged_and_claimed_runs_and_gives_what_a_lone_run_gives(capsys):
     Path("w.py").write_text(SCALE)
-    given = QUICK | {"wrapper": Sweep(["w.py:Scale(k=1e999)", "w.py:Scale(k=2)"]), "seed": 1}
+    given = QUICK | {"wrapper": Sweep(["w.py:Scale(k=1e38)", "w.py:Scale(k=2)"]), "seed": 1}
     path = begin_series([], given, Path("s"), None)
     resume = ["--resume", "--run_dir=s", "--wrapper=w.py:Scale", f"--policy={QUICK['policy']}"]
     with filelock.FileLock(path / ".lock-run-wrapper=Scale_k=2"):
@@ -210,8 +210,8 @@ def test_a_sweep_passes_over_diverged_and_claimed_runs_and_gives_what_a_lone_run
 
     assert train.command([*resume, "--json"]) == 1
     out, said = capsys.readouterr()
-    assert json.loads(out)["diverged"] == ["wrapper=Scale_k=1e999"]
-    assert "Scaling by 2" in said and "Scaling by inf" not in said
+    assert json.loads(out)["diverged"] == ["wrapper=Scale_k=1e+38"]
+    assert "Scaling by 2" in said and "Scaling by 1e+38" not in said
     assert [group.diverged for group in compare(path).groups] == [[]]
     assert read_settings(path / "wrapper=Scale_k=2/settings.toml")["wrapper"] == "w.py:Scale(k=2)"
     alone = a2c.train(a2c.Settings(**given | {"wrapper": "w.py:Scale(k=2)"}))

@@ -19,6 +19,7 @@ from common.runs.metrics import COLUMNS
 from common.runs.metrics_log import read_rows
 from minigames.sim.backend import Simulator
 from tests.helpers import TINY, final_weights, same_arrays, tiny
+from tests.networks import Small
 
 SHARDS = TINY | {"map": "CollectMineralShards"}
 
@@ -267,7 +268,7 @@ def baseline():
 
 def test_the_same_seed_gives_the_same_run_and_validating_uses_none_of_its_randomness(small):
     assert CHANGES.keys() | PPO_CHANGES.keys() | TESTED_ELSEWHERE == OPTIONS.keys()
-    assert outcome("again") == baseline()
+    assert outcome("again", policy=Small) == baseline()  # A class that is named is built anew.
     assert outcome("often", validations=9)[0] == baseline()[0]
 
 

@@ -220,6 +220,20 @@ def test_scoring_passes_over_taught_episodes_in_every_game():
     assert {episode.seed >> 30 for episode in unknown} == {Purpose.RECORDING}
 
 
+def test_a_run_is_never_scored_on_an_episode_that_it_learned_from(small):
+    """Earlier releases recorded the very episodes on which runs are scored."""
+    episode = a2c.watch("script", step_mul=160)
+    episode.save("old.replay")
+    seed = episode.tracks[0].seed
+    run = a2c.train(a2c.Settings(**SHORT, demonstrations="old.replay"))
+    usual = [e.seed for e in a2c.evaluate("random", episodes=4, step_mul=160).episodes]
+    assert usual[0] == seed
+    assert [e["seed"] for e in run.evaluation["episode_list"]] == usual[1:]
+    assert [e.seed for e in a2c.evaluate(run, episodes=3).episodes] == usual[1:]
+    with pytest.raises(a2c.UserError, match="learned from the episode"):
+        a2c.watch(run, seed=seed)
+
+
 @pytest.mark.parametrize("interface", ["table", "pysc2"])
 def test_scripted_games_replay_the_recordings_and_resume_exactly(recorded, small, interface):
     settings = a2c.Settings(
