@@ -64,12 +64,13 @@ class LogisticMixture(NamedTuple):
     x: tf.Tensor
     y: tf.Tensor
     log_scale: tf.Tensor
+    side: int = SIZE  # Of the image, in pixels.
 
     def component_log_probs(self, targets: tf.Tensor) -> tf.Tensor:
         """[B, 2, N]."""
         pixels, sharpness = targets[..., None], tf.exp(-self.log_scale)
-        across = _log_mass(pixels % SIZE, self.x, sharpness)
-        return across + _log_mass(pixels // SIZE, self.y, sharpness)
+        across = _log_mass(pixels % self.side, self.x, sharpness, self.side)
+        return across + _log_mass(pixels // self.side, self.y, sharpness, self.side)
 
     def log_prob(self, targets: tf.Tensor) -> tf.Tensor:
         joint = tf.nn.log_softmax(self.logits) + self.component_log_probs(targets)
@@ -84,8 +85,8 @@ class LogisticMixture(NamedTuple):
             pick(centres, component) + scale * tf.math.log(uniform / (1 - uniform))
             for centres, uniform in ((self.x, uniforms[..., 1]), (self.y, uniforms[..., 2]))
         )
-        column, row = (tf.clip_by_value(tf.cast(v, tf.int32), 0, SIZE - 1) for v in (x, y))
-        return SIZE * row + column
+        column, row = (tf.clip_by_value(tf.cast(v, tf.int32), 0, self.side - 1) for v in (x, y))
+        return self.side * row + column
 
     def entropy(self) -> tf.Tensor:
         """Up to a constant, and as if the components did not overlap."""
@@ -97,16 +98,18 @@ class LogisticMixture(NamedTuple):
 
     def weighted_probabilities(self, weights: tf.Tensor) -> tf.Tensor:
         sharpness = tf.exp(-self.log_scale)[..., None]
-        across = tf.exp(_log_mass(tf.range(SIZE), self.x[..., None], sharpness))
-        down = tf.exp(_log_mass(tf.range(SIZE), self.y[..., None], sharpness))
+        across, down = (
+            tf.exp(_log_mass(tf.range(self.side), centres[..., None], sharpness, self.side))
+            for centres in (self.x, self.y)
+        )
         grid = tf.matmul(weights[..., None] * down, across, transpose_a=True)
-        return tf.reshape(grid, [-1, 2, SIZE * SIZE])
+        return tf.reshape(grid, [-1, grid.shape[1], self.side**2])
 
 
-def _log_mass(pixel: tf.Tensor, centre: tf.Tensor, sharpness: tf.Tensor) -> tf.Tensor:
+def _log_mass(pixel: tf.Tensor, centre: tf.Tensor, sharpness: tf.Tensor, side: int) -> tf.Tensor:
     """The log of the sigmoid's rise across a pixel, in factors that stay exact in the tails."""
     edge = tf.cast(pixel, tf.float32) - centre
-    first, last = pixel == 0, pixel == SIZE - 1
+    first, last = pixel == 0, pixel == side - 1
     below_end = tf.where(last, 1.0, 1 + tf.exp(-tf.abs(edge + 1) * sharpness))
     above_start = tf.where(first, 1.0, 1 + tf.exp(-tf.abs(edge) * sharpness))
     rise = tf.where(first | last, 1.0, 1 - tf.exp(-sharpness))
@@ -150,7 +153,7 @@ class PointerMixture(NamedTuple):
 
     def probabilities(self) -> tf.Tensor:
         beside, on = map(tf.exp, self._log_weights())
-        pointed = on @ tf.one_hot(self.pixels[:, 0], SIZE * SIZE)
+        pointed = on @ tf.one_hot(self.pixels[:, 0], self.nearby.side**2)
         return self.nearby.weighted_probabilities(beside) + pointed
 
 
@@ -178,44 +181,45 @@ class Grids(NamedTuple):
 
 
 class Arguments(NamedTuple):
-    """The `Targets` of the pysc2 interface: a softmax for each of its 13 arguments.
+    """The `Targets` of the pysc2 interface: a distribution for each of its 13 arguments.
 
-    Those of one size go together, as logits [B, len(names), size].
+    Those of one size go together, as one distribution whose second axis has an entry for each name.
     """
 
-    groups: dict[tuple[str, ...], tf.Tensor]
+    groups: dict[tuple[str, ...], Targets]
 
     def _in_order(self, parts: list[tf.Tensor]) -> tf.Tensor:
         names = [name for group in self.groups for name in group]
         return tf.gather(tf.concat(parts, 1), [names.index(name) for name in ARGUMENTS], axis=1)
 
-    def _paired(self, values: tf.Tensor) -> list[tuple[Grids, tf.Tensor]]:
+    def _paired(self, values: tf.Tensor) -> list[tuple[Targets, tf.Tensor]]:
         return [
-            (Grids(logits), tf.gather(values, [ARGUMENTS.index(name) for name in names], axis=1))
-            for names, logits in self.groups.items()
+            (group, tf.gather(values, [ARGUMENTS.index(name) for name in names], axis=1))
+            for names, group in self.groups.items()
         ]
 
     def log_prob(self, targets: tf.Tensor) -> tf.Tensor:
-        return self._in_order([grids.log_prob(part) for grids, part in self._paired(targets)])
+        return self._in_order([group.log_prob(part) for group, part in self._paired(targets)])
 
     def sample(self, uniforms: tf.Tensor) -> tf.Tensor:
-        return self._in_order([grids.sample(part) for grids, part in self._paired(uniforms)])
+        return self._in_order([group.sample(part) for group, part in self._paired(uniforms)])
 
     def entropy(self) -> tf.Tensor:
-        return self._in_order([entropy(logits) for logits in self.groups.values()])
+        return self._in_order([group.entropy() for group in self.groups.values()])
 
     def most_likely(self) -> tf.Tensor:
-        return self._in_order([tf.argmax(part, -1, tf.int32) for part in self.groups.values()])
+        return self._in_order([most_likely(group) for group in self.groups.values()])
 
     def probabilities(self) -> tf.Tensor:
         """Of `screen` and `minimap`, shared out over 32x32 pixels, for the viewer."""
-        logits = {n: part[:, i] for names, part in self.groups.items() for i, n in enumerate(names)}
+        by_first = {names[0]: group for names, group in self.groups.items()}
         grids = []
         for name in ("screen", "minimap"):
-            size = math.isqrt(logits[name].shape[1])
+            flat = by_first[name].probabilities()[:, 0]
+            size = math.isqrt(flat.shape[1])
             fine = np.eye(size, dtype=np.float32).repeat(SIZE, 0) / SIZE
             shares = fine.reshape(SIZE, size, size).sum(1)
-            grid = tf.reshape(tf.nn.softmax(logits[name]), [-1, size, size])
+            grid = tf.reshape(flat, [-1, size, size])
             grids.append(tf.einsum("ry,byx,cx->brc", shares, grid, shares))
         return tf.reshape(tf.stack(grids, 1), [-1, 2, SIZE * SIZE])
 

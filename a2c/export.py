@@ -36,7 +36,7 @@ _TABLE_MEANINGS = {
     "base_probabilities": "over the base actions",
     "target_probabilities": "xy0's and xy1's for the most likely base action, indexed [y, x]",
     "value": "the discounted score to come",
-    "next_memory": "each LSTM cell's h and then its c",
+    "next_memory": "each LSTM cell's h and its c, and then any history once `action` is taken",
 }
 _PYSC2_MEANINGS = {
     "feature_screen": f"layers [y, x]: {_names(VARYING_SCREEN)}",
@@ -93,15 +93,14 @@ def export(network: Network, checkpoint: Checkpoint, folder: Path) -> None:
     @tf.function(autograph=False)
     def step(**inputs: tf.Tensor) -> Tensors:
         memory = inputs.pop("memory")
-        _, heads, next_memory = forward(network, inputs, memory)
+        _, heads, state_after = forward(network, inputs, memory)
         uniforms = tf.random.uniform([tf.shape(memory)[0], uniforms_for(network)], 1e-7, 1 - 1e-7)
         actions = {"action": choose(heads, uniforms), "greedy_action": choose(heads, None)}
-        return (
-            describe(heads, actions["greedy_action"][:, 0]) | actions | {"next_memory": next_memory}
-        )
+        description = describe(heads, actions["greedy_action"][:, 0])
+        return description | actions | {"next_memory": state_after(actions["action"])}
 
     specs = network.input_specs(None) | {
-        "memory": tf.TensorSpec([None, network.memory_size], name="memory")
+        "memory": tf.TensorSpec([None, network.state_size], name="memory")
     }
     module, signature = tf.Module(), step.get_concrete_function(**specs)
     module.weights = [*network.variables.values(), network.gamma]

@@ -31,12 +31,18 @@ def uniforms_for(network: Network) -> int:
 
 
 def forward(
-    network: Network, observation: Tensors, memory: tf.Tensor
-) -> tuple[Tensors, Heads, tf.Tensor]:
-    """One step's features and heads, and the next memory."""
+    network: Network, observation: Tensors, state: tf.Tensor
+) -> tuple[Tensors, Heads, Callable[[tf.Tensor], tf.Tensor]]:
+    """One step's features and heads, and a function from its actions to the next state."""
+    memory, history = tf.split(state, [network.memory_size, network.history_size], 1)
+    observation = observation | {"history": history}
     features = network.features(observation)
-    no_start = tf.zeros([1, tf.shape(memory)[0]], tf.bool)
-    return features, *network.unroll(features, memory, no_start)
+    heads, memory = network.unroll(features, memory, tf.zeros([1, tf.shape(state)[0]], tf.bool))
+
+    def state_after(actions: tf.Tensor) -> tf.Tensor:
+        return tf.concat([memory, network.next_history(observation, actions)], 1)
+
+    return features, heads, state_after
 
 
 def choose(heads: Heads, uniforms: tf.Tensor | None) -> tf.Tensor:
@@ -74,7 +80,7 @@ def _compiled(network: Network, games: int, greedy: bool) -> Callable[..., Any]:
     def step(
         observation: Tensors, memory: tf.Tensor, uniforms: tf.Tensor, forced: tf.Tensor
     ) -> Any:
-        features, heads, memory = forward(network, observation, memory)
+        features, heads, state_after = forward(network, observation, memory)
         actions = tf.where(forced[:, :1] >= 0, forced, choose(heads, None if greedy else uniforms))
         of_script = heads.value if heads.script_value is None else heads.script_value
         values = tf.stack([heads.value, of_script], 1)
@@ -83,11 +89,12 @@ def _compiled(network: Network, games: int, greedy: bool) -> Callable[..., Any]:
             known = description["base_probabilities"]
             unknown = network.action_sizes[0] - known.shape[1]
             description["base_probabilities"] = tf.pad(known, [[0, 0], [0, unknown]])
-        return [actions, heads.log_probs(actions), values, features, memory, description]
+        log_probs = heads.log_probs(actions)
+        return [actions, log_probs, values, features, state_after(actions), description]
 
     purpose = "greedy" if greedy else "sample"
     if (games, purpose) not in network.compiled:
-        memory = tf.TensorSpec([games, network.memory_size])
+        memory = tf.TensorSpec([games, network.state_size])
         uniforms = tf.TensorSpec([games, uniforms_for(network)])
         forced = tf.TensorSpec([games, network.action_parts], tf.int32)
         specs = (network.input_specs(games), memory, uniforms, forced)
@@ -106,7 +113,7 @@ class Policy:
 
     def __init__(self, network: Network, games: int, greedy: bool = False) -> None:
         self.rngs = GameRngs(games)
-        self.memory = np.zeros((games, network.memory_size), np.float32)
+        self.memory = np.zeros((games, network.state_size), np.float32)
         self._network, self._greedy, self._uniforms = network, greedy, uniforms_for(network)
         self._unforced = np.full((games, network.action_parts), -1, np.int32)
         self._names = tuple(network.input_specs(games))

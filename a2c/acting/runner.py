@@ -45,7 +45,7 @@ class Runner:
             interface=network.interface._replace(feature_units=bool(own and own.feature_units)),
             **settings.training_options(numbers),
         )
-        self.policy = Policy(network, games)
+        self.policy, self._memory_size = Policy(network, games), network.memory_size
         self.mixer = Mixer(settings, self.env, numbers, demonstrations)
         self._wrapper = RewardWrapper(settings.wrapper, self.env)
         self._episodes = EpisodeCounter(numbers)
@@ -55,7 +55,7 @@ class Runner:
     def run(self, handover: Handover) -> tuple[Rollout, Counts]:
         """Plays `nsteps` steps in each game, and works out their targets."""
         self._stagger()
-        length, memory = self.settings.nsteps, self.policy.memory.copy()
+        length, memory = self.settings.nsteps, self.policy.memory[:, : self._memory_size].copy()
         features: Arrays = {}
         transitions = []
         for t in range(length):

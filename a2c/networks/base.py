@@ -55,6 +55,7 @@ class Network(abc.ABC):
     piece_steps = 256  # A gradient is taken on this many steps at a time.
     # Checkpoints record this. Change it with the meaning of the features, and migrate them.
     features_version = 1
+    history_size = 0  # Of the vector that `next_history` keeps from each step for the next.
 
     def __init__(self, settings: Settings) -> None:
         self._spec = spec = settings.spec
@@ -100,6 +101,10 @@ class Network(abc.ABC):
     @abc.abstractmethod
     def decode(self, features: Tensors, body: Any, summary: tf.Tensor) -> Heads:
         """Unmasked logits, and a value of about unit scale."""
+
+    def next_history(self, observation: Tensors, actions: tf.Tensor) -> tf.Tensor:
+        """The next observation's "history" [B, history_size]. An episode's first one is zeros."""
+        return observation["history"]
 
     def add(self, name: str, layer: keras.Layer) -> keras.Layer:
         """Makes a layer's weights part of training and checkpoints."""
@@ -213,7 +218,8 @@ class Network(abc.ABC):
 
         def first_call(observation: Tensors) -> None:
             memory, starts = tf.zeros([1, self.memory_size]), tf.ones([1, 1], tf.bool)
-            heads, _ = self.unroll(self.features(observation), memory, starts)
+            features = self.features(observation | {"history": tf.zeros([1, self.history_size])})
+            heads, _ = self.unroll(features, memory, starts)
             heads.targets_for(tf.zeros([1], tf.int32))
 
         traced = tf.function(first_call, autograph=False).get_concrete_function(self.input_specs(1))
@@ -226,6 +232,11 @@ class Network(abc.ABC):
                     f"The network's variable {variable.name} would be neither trained nor saved."
                     " Pass its layer through self.add(name, layer)."
                 )
+
+    @property
+    def state_size(self) -> int:
+        """A game carries one vector from step to step: the memory, and then the history."""
+        return self.memory_size + self.history_size
 
     @property
     def trainable(self) -> dict[str, tf.Variable]:

@@ -6,7 +6,7 @@ docs/networks.md lists where it departs from the paper, to be quick on a CPU.
 from a2c.distributions import Arguments, Grids
 from a2c.framework import Tensors, tf
 from a2c.networks.base import SUMMARY_SIZE, Heads, Network
-from a2c.networks.call_heads import CallHeads
+from a2c.networks.call_heads import CallHeads, softmaxes
 from a2c.networks.convolutions import per_pixel
 from a2c.networks.features.planes import plane_features, windows
 from common.config.settings import Settings
@@ -103,6 +103,7 @@ class FullyConv(Network):
         def arguments(function: tf.Tensor) -> Arguments:
             selects = tf.cast(fn.is_selection(function), tf.float32)[:, None, None, None]
             first = commanding + selects * (selecting - commanding)
-            return self.calls.arguments(whole, tf.concat([first, second], 1), minimap)
+            screens = softmaxes(tf.concat([first, second], 1))
+            return self.calls.arguments(whole, screens, softmaxes(minimap))
 
         return Heads(self.calls.function_logits(whole), arguments, value)

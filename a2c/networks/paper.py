@@ -6,7 +6,7 @@ import numpy as np
 
 from a2c.framework import Tensors, keras, tf
 from a2c.networks.base import SUMMARY_SIZE, Heads, Network
-from a2c.networks.call_heads import CallHeads
+from a2c.networks.call_heads import CallHeads, softmaxes
 from a2c.networks.convolutions import per_pixel
 from a2c.networks.features.names import columns_of
 from common.config.settings import Settings
@@ -104,6 +104,6 @@ class PaperFullyConv(Network):
         points = _POINTS_GAIN * tf.transpose(per_pixel(self.spatial, state), [0, 3, 1, 2])
         return Heads(
             self.calls.function_logits(whole),
-            self.calls.arguments(whole, *tf.split(points, [2, 1], 1)),
+            self.calls.arguments(whole, *map(softmaxes, tf.split(points, [2, 1], 1))),
             self.value(whole)[:, 0],
         )

@@ -3,6 +3,7 @@
 from a2c.framework import Tensors, tf
 from a2c.networks.base import SUMMARY_SIZE, Heads, Network
 from a2c.networks.features.routes import route_features
+from a2c.networks.features.tokens import unpack
 from a2c.networks.features.units import unit_features
 from a2c.networks.token_layers import mixture, per_token, pool, table_inputs, unswap
 from common.config.settings import Settings
@@ -45,8 +46,9 @@ class UnitsNetwork(Network):
         if "swapped" in features:
             swapped = features["swapped"][:, None, None, None]
             proposals = tf.where(swapped, tf.reverse(proposals, [1]), proposals)
+        aims, anchor, axes = unpack(features["geometry"][:, :, None])
         return Heads(
             base_logits=unswap(features, self.base(trunk)),
-            targets=mixture(features["geometry"], proposals),
+            targets=mixture(aims[:, :, 0], anchor, axes, proposals),
             value=self.value(trunk)[:, 0],
         )

@@ -7,6 +7,7 @@ from typing import Any
 POLICIES = {
     "attention": "a2c.networks.attention:AttentionNetwork",
     "units": "a2c.networks.units:UnitsNetwork",
+    "relational": "a2c.networks.relational:RelationalNetwork",
     "fullyconv": "a2c.networks.fullyconv:FullyConv",
     "paper": "a2c.networks.paper:PaperFullyConv",
 }
