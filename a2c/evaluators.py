@@ -85,13 +85,16 @@ def _find_runs(sources: Sequence[Any], options: Options) -> list[Trained]:
     name = spec.name if spec else None
     for source in sources:
         path = source if isinstance(source, Path) else None
-        trained = find_trained(path, options.get("checkpoint", "best"), name, Settings().map)
+        which = options.get("checkpoint", "best")
+        trained = find_trained(path, which, name, Settings().map, options.get("interface"))
         if not trained:
             raise NoAgent(f"There is no trained agent for {name}. Train one first.")
         its_map = trained.checkpoint.settings.map
-        if name not in (None, its_map):
+        if name not in (None, its_map) and not (
+            spec and trained.checkpoint.settings.can_play(name)
+        ):
             raise UserError(f"That agent was trained on {its_map}, not {name}.")
-        name = its_map
+        name = name or its_map
         found.append(
             trained._replace(name=path.resolve().name) if path and sources[1:] else trained
         )

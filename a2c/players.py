@@ -25,16 +25,27 @@ class Trained(NamedTuple):
     name: str = "trained"
 
 
+def shipped(map_name: str, interface: str | None = None) -> Path:
+    return (SHIPPED / "pysc2" if interface == "pysc2" else SHIPPED) / f"{map_name}.npz"
+
+
 def find_trained(
-    run_dir: Path | None, which: str, map_name: str | None, default_map: str
+    run_dir: Path | None,
+    which: str,
+    map_name: str | None,
+    default_map: str,
+    interface: str | None = None,
 ) -> Trained | None:
-    """From `run_dir`, else the newest run, else the agent shipped for the map, if there is one."""
+    """From `run_dir`, else the newest run in that interface, else the agent shipped for the map."""
     try:
-        path, checkpoint = find_agent(run_dir or RUNS, which, map_name, trained_only=not run_dir)
+        if run_dir:
+            path, checkpoint = find_agent(run_dir, which, map_name)
+        else:
+            path, checkpoint = find_agent(RUNS, which, map_name, True, interface)
     except NoAgent:
         if run_dir:
             raise
-        path = SHIPPED / f"{map_name or default_map}.npz"
+        path = shipped(map_name or default_map, interface)
         if not path.exists():
             return None
         return Trained(
@@ -45,8 +56,8 @@ def find_trained(
 
 
 def load_trained(trained: Trained, spec: Map, policy: Any = None) -> "Network":
-    """Its network, for this variation of its map. `policy` names again any code that it used."""
-    changes: dict[str, Any] = {"variation": spec.variation}
+    """Its network, for this map and variation. `policy` names again any code that it used."""
+    changes: dict[str, Any] = {"map": spec.name, "variation": spec.variation}
     stored = trained.checkpoint.settings.policy
     if is_code(stored):
         policy = name_of(policy) if callable(policy) else policy

@@ -1,14 +1,11 @@
 """Runs train.py as a user would, and watches it from outside."""
 
-import concurrent.futures
 import contextlib
 import json
-import os
-import queue
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,10 +30,6 @@ class Run(NamedTuple):
         speeds = [row["steps_per_second"] or 0 for row in self.rows[1:]]
         return len(speeds) / sum(1 / speed for speed in speeds)
 
-    def curve(self, column: str) -> tuple[list[Any], list[Any]]:
-        rows = [row for row in self.rows if row[column] is not None]
-        return [row["seconds"] for row in rows], [row[column] for row in rows]
-
     def time_to(self, mark: float) -> str:
         return f"{self.reached[mark]:.0f} s" if mark in self.reached else "never"
 
@@ -51,19 +44,14 @@ def train(
     folder: Path,
     *arguments: object,
     marks: Sequence[float] = (),
-    cold: bool = False,
-    core: int | None = None,
     until_marks: bool = False,
 ) -> Run:
-    """`cold` compiles afresh, as after an install. `until_marks` stops it at the last mark."""
+    """`until_marks` stops it at the last mark."""
     began, memory = time.monotonic(), []
     reached: dict[float, float] = {}
-    with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile("w+") as said:
+    with tempfile.TemporaryFile("w+") as said:
         command = program("train", *arguments, "--run_dir", folder, "--json")
-        environment = os.environ | ({"NUMBA_CACHE_DIR": cache, "TF_XLA_FLAGS": ""} if cold else {})
-        trainer = psutil.Popen(command, stdout=subprocess.PIPE, stderr=said, env=environment)
-        if core is not None:
-            trainer.cpu_affinity([core])
+        trainer = psutil.Popen(command, stdout=subprocess.PIPE, stderr=said)
         while trainer.poll() is None:
             with contextlib.suppress(psutil.Error, OSError):
                 memory.append(trainer.memory_info().rss / 2**20)
@@ -87,20 +75,3 @@ def brief(steps: int) -> tuple[object, ...]:
         *("--timesteps", steps, "--report_steps", steps // 8),
         *("--validations", 1, "--validation_episodes", 1, "--eval_episodes", 1),
     )
-
-
-def train_on_each_core(jobs: Mapping[Path, Sequence[object]]) -> list[Run]:
-    """Runs for these folders and flags, as many at once as there are cores, each kept to one."""
-    cores: queue.Queue[int] = queue.Queue()
-    for core in psutil.Process().cpu_affinity():
-        cores.put(core)
-
-    def on_a_core(folder: Path) -> Run:
-        core = cores.get()
-        try:
-            return train(folder, *jobs[folder], core=core)
-        finally:
-            cores.put(core)
-
-    with concurrent.futures.ThreadPoolExecutor(cores.qsize()) as executor:
-        return list(executor.map(on_a_core, jobs))

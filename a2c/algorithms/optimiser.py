@@ -1,4 +1,4 @@
-"""Adam, and SOAP: Adam in the eigenbasis of each layer's gradients (Vyas et al. 2024).
+"""RMSProp, Adam, and SOAP: Adam in the eigenbasis of each layer's gradients (Vyas et al. 2024).
 
 Weights and gradients are flat vectors, in which each layer is one matrix.
 """
@@ -40,10 +40,12 @@ def split(flat: np.ndarray, shapes: Mapping[str, tuple[int, ...]]) -> Arrays:
 
 
 @compiled
-def _adam(gradient: np.ndarray, mean: np.ndarray, variance: np.ndarray, correction: Any) -> None:
+def _adam(
+    gradient: np.ndarray, mean: np.ndarray, variance: np.ndarray, momentum: Any, correction: Any
+) -> None:
     """Turns the gradient into the direction. One pass matters with millions of weights."""
     for i in range(len(gradient)):
-        mean[i] += np.float32(1 - _BETA_1) * (gradient[i] - mean[i])
+        mean[i] += np.float32(1 - momentum) * (gradient[i] - mean[i])
         variance[i] += np.float32(1 - _BETA_2) * (gradient[i] * gradient[i] - variance[i])
         gradient[i] = correction * mean[i] / (np.sqrt(variance[i]) + np.float32(_EPSILON))
 
@@ -81,9 +83,10 @@ class _Eigenbasis:
 
 
 class Optimiser:
-    """With `soap`, the moments are kept in each layer's eigenbasis."""
+    """RMSProp is Adam without momentum. SOAP keeps the moments in each layer's eigenbasis."""
 
-    def __init__(self, shapes: Mapping[str, tuple[int, ...]], soap: bool) -> None:
+    def __init__(self, shapes: Mapping[str, tuple[int, ...]], name: str) -> None:
+        self._momentum, soap = _BETA_1 * (name != "rmsprop"), name == "soap"
         self._shapes, self._layers = shapes, _layer_shapes(shapes)
         self._steps = np.zeros((), np.int64)
         self._mean = np.zeros(sum(map(math.prod, shapes.values())), np.float32)
@@ -103,8 +106,8 @@ class Optimiser:
             layers[name][:] = basis.project(layers[name])
         self._steps += 1
         steps = int(self._steps)
-        correction = math.sqrt(1 - _BETA_2**steps) / (1 - _BETA_1**steps)
-        _adam(direction, self._mean, self._variance, np.float32(correction))
+        correction = math.sqrt(1 - _BETA_2**steps) / (1 - self._momentum**steps)
+        _adam(direction, self._mean, self._variance, self._momentum, np.float32(correction))
         for name, basis in self._bases.items():
             layers[name][:] = basis.restore(layers[name])
         # Only now, so that a gradient is never projected on a basis that it helped to make.

@@ -36,7 +36,7 @@ def load_weights(network: Network, checkpoint: Checkpoint) -> None:
 
 
 def load_network(checkpoint: Checkpoint, **changes: Any) -> Network:
-    """`changes` to its settings may name its `policy` again, or give another `variation`."""
+    """`changes` to its settings may name its `policy` again, or give a `map` or a `variation`."""
     network = build_network(Settings(**vars(checkpoint.settings) | changes))
     load_weights(network, checkpoint)
     return network

@@ -34,7 +34,7 @@ class Learner:
     def __init__(self, settings: Settings, network: Network, updates_seen: int = 0) -> None:
         self._settings, self._algorithm = settings, build_algorithm(settings)
         self.weights, self._reward_scale = FlatWeights(network), network.reward_scale
-        self._optimiser = Optimiser(self.weights.shapes, soap=settings.optimiser == "soap")
+        self._optimiser = Optimiser(self.weights.shapes, settings.optimiser)
         self._libraries = threadpoolctl.ThreadpoolController()
         self._updates_seen = np.array(updates_seen, np.int64)
 

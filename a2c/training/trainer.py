@@ -51,7 +51,7 @@ class Trainer:
         tune_process(self.settings, usable_cores())
         self.network = build_network(self.settings)
         initial = context.initial
-        self._inherited_steps = initial.inherited_steps + initial.steps if initial else 0
+        self._inherited_steps = initial.steps_on(self.settings.map) if initial else 0
         batch = self.settings.games * self.settings.nsteps
         self.learner = Learner(self.settings, self.network, self._inherited_steps // batch)
         self.metrics = Metrics()

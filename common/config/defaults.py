@@ -26,7 +26,7 @@ RECIPES = {
 }
 
 # A rollout's features are held whole. This many steps, of layers at 32 px, are at most two GB.
-MAX_LAYERS_BATCH, MAX_OTHER_BATCH = 8192, 131_072
+MAX_LAYERS_BATCH, MAX_OTHER_BATCH = 10_240, 131_072
 
 _GENERAL: dict[str, Any] = dict(
     map="CollectMineralShards",
@@ -115,7 +115,7 @@ _ECONOMY = (
 
 _BY_MAP: dict[str, dict[str, Any]] = {
     # The planner labels to the end, but lightly: imitating it alone levels off near 170.
-    "CollectMineralShards": dict(num_agents=120, num_scripts=8, handover=1.0, imitation_weight=0.5),
+    "CollectMineralShards": dict(num_agents=120, num_scripts=8, handover=1.0, imitation_weight=0.3),
     "MoveToBeacon": dict(
         timesteps=1_000_000,
         lr=1e-2,
@@ -158,9 +158,23 @@ _BY_POLICY_AND_MAP: dict[tuple[str, str], dict[str, Any]] = {
     ),
 }
 
-# Any network that reads layers and picks among all of pysc2's functions.
+# In the pysc2 interface, the relational network starts from the table interface's recipe.
+_RELATIONAL = dict(policy="relational", validations=2, validation_episodes=64, eval_episodes=200)
+_RELATIONAL_ECONOMY = dict(timesteps=500_000, validation_episodes=16, eval_episodes=64)
+_RELATIONAL_BY_MAP: dict[str, dict[str, Any]] = {
+    "MoveToBeacon": dict(timesteps=300_000, num_agents=48, num_scripts=16),
+    "CollectMineralShards": dict(
+        timesteps=1_500_000, num_agents=56, num_scripts=8, lr=1e-2, imitation_weight=2.0
+    ),
+    "FindAndDefeatZerglings": dict(timesteps=600_000),
+    "DefeatRoaches": dict(timesteps=800_000),
+    "DefeatZerglingsAndBanelings": dict(timesteps=1_000_000),
+    "CollectMineralsAndGas": _RELATIONAL_ECONOMY,
+    "BuildMarines": _RELATIONAL_ECONOMY,
+}
+
+# The other networks of the pysc2 interface, which convolve the layers.
 _PYSC2 = dict(
-    policy="fullyconv",
     screen=16,  # As Reaver has it. A step then costs a third of one at 32.
     timesteps=1_500_000,
     width=16,
@@ -253,6 +267,9 @@ def scratch_defaults(given: Mapping[str, Any]) -> dict[str, Any]:
     if chosen["interface"] == "table":
         defaults |= _BY_POLICY.get(policy, {}) | _BY_POLICY_AND_MAP.get((policy, name), {})
         return defaults | for_backend | {"minimap": chosen["screen"]}
+    if given.get("policy", "relational") == "relational":
+        defaults |= _RELATIONAL | _RELATIONAL_BY_MAP.get(name, {}) | for_backend
+        return defaults | {"minimap": chosen["screen"]}
     defaults |= _PYSC2 | _PYSC2_BY_MAP.get(name, {}) | (_PAPER if policy == "paper" else {})
     if for_backend:  # Its few games fill the same minibatches more slowly.
         defaults |= {k: v for k, v in for_backend.items() if k not in ("lr", "minibatches")}

@@ -34,7 +34,7 @@ PLAY_OPTIONS = {
     "backend": OPTIONS["backend"],
     "physics": OPTIONS["physics"],
     "step_mul": _like("step_mul", "Game loops in a step. By default the run's."),
-    "interface": _like("interface", "For the random agent: pysc2 has it call any function."),
+    "interface": _like("interface", "That of the trained agent to find, or of the random agent."),
     "screen": _like("screen", "Pixels a side, for a person or your own agent that makes calls."),
     "minimap": _like("minimap", "The same, for the minimap."),
     "episodes": Option("Score this many episodes instead of watching.", int, 1, MAX_EPISODES),

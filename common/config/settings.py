@@ -42,7 +42,6 @@ MAX_SEED = 2**32 - 1
 # With memory, a gradient takes in one game's whole rollout at once, and FullyConv's is large.
 MAX_STEPS_TIMES_WIDTH = 2**16
 MAX_PAPER_SCREEN = 64  # Its dense layer then has 79 million weights.
-_CONVOLUTIONAL = ("fullyconv", "paper")
 
 _DEFAULT: Any = object()
 
@@ -124,7 +123,9 @@ class Settings(_Remembering):
     minibatches: int = _changeable("PPO's gradient steps in each pass.", int, 1, 256)
     clip: float = _changeable("How far PPO lets a probability ratio leave 1.", float, 0.001, 10)
 
-    optimiser: str = _setting("SOAP is Adam in each layer's eigenbasis.", choices=("soap", "adam"))
+    optimiser: str = _setting(
+        "SOAP is Adam in each layer's eigenbasis.", choices=("soap", "adam", "rmsprop")
+    )
     recipe: str = _changeable(
         "The schedules. auto is finetune for trained weights, and otherwise scratch.",
         choices=tuple(RECIPES),
@@ -180,6 +181,10 @@ class Settings(_Remembering):
     def games(self) -> int:
         return self.num_agents + self.num_scripts
 
+    def can_play(self, map_name: str | None) -> bool:
+        """Only the relational network's weights have the same shapes on every map."""
+        return map_name in (None, self.map) or self.policy == "relational"
+
     @property
     def has_teacher(self) -> bool:
         return self.num_scripts > 0 and self.mixing != "none"
@@ -221,14 +226,18 @@ class Settings(_Remembering):
         self._check_interface()
         self._check_teacher()
         area = (max(self.screen, self.minimap) / SIZE) ** 2
-        reads_layers = self.policy in _CONVOLUTIONAL or self.interface == "pysc2"
-        most_steps = int(MAX_LAYERS_BATCH / area) if reads_layers else MAX_OTHER_BATCH
+        if self.policy == "relational" and self.games * area > MAX_LAYERS_BATCH:
+            raise UserError(f"At this size, at most {int(MAX_LAYERS_BATCH / area):_} games fit.")
+        keeps_layers = self.policy == "fullyconv" or (
+            self.interface == "pysc2" and self.policy != "relational"
+        )
+        most_steps = int(MAX_LAYERS_BATCH / area) if keeps_layers else MAX_OTHER_BATCH
         if self.games * self.nsteps > most_steps:
             raise UserError(
                 f"nsteps times the number of games must be at most {most_steps:_} for this"
                 f" network, not {self.games * self.nsteps:_}."
             )
-        most = int(MAX_STEPS_TIMES_WIDTH / area) if reads_layers else math.inf
+        most = int(MAX_STEPS_TIMES_WIDTH / area) if keeps_layers else math.inf
         if self.lstm_layers and self.nsteps * self.width > most:
             raise UserError(
                 f"With memory, nsteps times width must be at most {most:_} for this network."
@@ -246,10 +255,10 @@ class Settings(_Remembering):
         most = len(self.spec.rows) * (self.interface == "table")
         if self.base_actions > most:
             raise UserError(f"base_actions must be at most {most} for this map and interface.")
-        if self.interface == "table" and self.policy == "paper":
-            raise UserError("The paper's network needs --interface pysc2.")
+        if self.interface == "table" and self.policy in ("relational", "paper"):
+            raise UserError(f"--policy {self.policy} needs --interface pysc2.")
         if self.interface == "pysc2" and self.policy in ("attention", "units"):
-            raise UserError(f"{self.policy} needs the table interface. Use fullyconv or paper.")
+            raise UserError(f"{self.policy} needs the table interface. Use relational instead.")
         if self.policy == "paper" and not self.minimap == self.screen <= MAX_PAPER_SCREEN:
             raise UserError(
                 "The paper's network needs a screen and a minimap of one size, up to"

@@ -29,6 +29,10 @@ class Checkpoint(NamedTuple):
     learner: Arrays = {}  # noqa: RUF012
     games: Arrays = {}  # noqa: RUF012
 
+    def steps_on(self, map_name: str) -> int:
+        """The training behind these weights. On another map they begin as if untrained."""
+        return (self.inherited_steps + self.steps) * (map_name == self.settings.map)
+
 
 _GROUPS = ("weights", "learner", "games")
 

@@ -58,6 +58,8 @@ def inherit(given: Mapping[str, Any], init_from: Path | None) -> tuple[Settings,
     if "policy" in given:
         given["policy"] = with_stored_parameters(given["policy"], theirs["policy"])
     for name in _NETWORK_SETTINGS:
+        if name == "map" and found.checkpoint.settings.can_play(given.get("map")):
+            continue
         if not same_code(given.get(name, theirs[name]), theirs[name]):
             raise UserError(
                 f"{found.path} has {name} {theirs[name]}, so the new run must have that too."
@@ -72,7 +74,7 @@ def inherit(given: Mapping[str, Any], init_from: Path | None) -> tuple[Settings,
             k: v for k, v in theirs["variation"].items() if k not in overruled
         }
     settings = Settings(**inherited | given)
-    behind = found.checkpoint.inherited_steps + found.checkpoint.steps
+    behind = found.checkpoint.steps_on(settings.map)
     if settings.recipe == "auto" and is_trained(settings, behind, settings.timesteps or math.inf):
         settings = Settings(**overlay(inherited | given, {"recipe": "finetune"}))
     return settings, found

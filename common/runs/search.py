@@ -64,12 +64,20 @@ def _agents_in(source: Path, which: str, map_name: str | None) -> Iterator[tuple
                 raise
             log.warning("%s Passing over that run.", error)
             continue
-        if found and map_name in (None, found.checkpoint.settings.map):
+        if not found:
+            continue
+        settings = found.checkpoint.settings
+        # Among several runs, only one of that map is meant, though others might play it too.
+        if settings.can_play(map_name) if run.path == source else map_name in (None, settings.map):
             yield run, found
 
 
 def find_agent(
-    source: Path, which: str = "best", map_name: str | None = None, trained_only: bool = False
+    source: Path,
+    which: str = "best",
+    map_name: str | None = None,
+    trained_only: bool = False,
+    interface: str | None = None,
 ) -> Found:
     """The checkpoint file `source`, or a checkpoint of the newest fitting run in that folder.
 
@@ -79,6 +87,8 @@ def find_agent(
         return Found(source, load_checkpoint(source))
     untrained = []
     for run, found in _agents_in(source, which, map_name):
+        if interface not in (None, found.checkpoint.settings.interface):
+            continue
         if run.best.exists() or (which == "latest" and found.checkpoint.steps):
             return found
         untrained.append(found)

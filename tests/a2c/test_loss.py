@@ -200,7 +200,10 @@ def test_games_that_stay_together_meet_others_in_each_epoch():
 
 def test_adam_is_keras_adam():
     rng, ours = np.random.default_rng(0), np.zeros(6, np.float32)
-    optimiser, theirs = Optimiser({"a/kernel": (2, 2), "a/bias": (2,)}, False), keras.Variable(ours)
+    optimiser, theirs = (
+        Optimiser({"a/kernel": (2, 2), "a/bias": (2,)}, "adam"),
+        keras.Variable(ours),
+    )
     reference = keras.optimizers.Adam(0.1, beta_2=0.99)
     for gradient in rng.normal(size=(20, 6)).astype(np.float32):
         ours -= 0.1 * optimiser.direction(gradient.copy())
@@ -211,7 +214,7 @@ def test_adam_is_keras_adam():
 def test_soap_is_the_papers_algorithm():
     """Algorithm 3 of Vyas et al. 2024, in which a gradient enters the bases only after its step."""
     gradients = np.random.default_rng(0).normal(size=(45, 3, 3))
-    optimiser = Optimiser({"a/kernel": (2, 3), "a/bias": (3,)}, soap=True)
+    optimiser = Optimiser({"a/kernel": (2, 3), "a/bias": (3,)}, "soap")
     mean, variance, left, right = np.zeros((4, 3, 3))
     rows = columns = np.eye(3)
     for step, gradient in enumerate(gradients):
@@ -233,7 +236,10 @@ def test_soap_solves_a_regression_whose_correlated_inputs_hold_adam_back():
     inputs = rng.normal(size=(200, 1)) + 0.05 * rng.normal(size=(200, 8))
     targets, errors = inputs @ rng.normal(size=(8, 3)), []
     for soap in (False, True):
-        optimiser, weights = Optimiser({"a/kernel": (8, 3)}, soap), np.zeros((8, 3))
+        optimiser, weights = (
+            Optimiser({"a/kernel": (8, 3)}, "soap" if soap else "adam"),
+            np.zeros((8, 3)),
+        )
         for _ in range(150):
             gradient = np.float32(inputs.T @ (inputs @ weights - targets)).ravel()
             weights -= 0.05 * optimiser.direction(gradient).reshape(8, 3)

@@ -1,0 +1,55 @@
+"""Scores of players that need no training. Each is measured once, and kept in the folder."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import a2c
+from a2c.acting.policy import as_player
+from a2c.networks.base import build_network
+from a2c.players import shipped
+from common.evaluation.scoring import EvaluationSettings, evaluate
+from minigames.spec.maps import MAPS
+from minigames.spec.physics import PLAUSIBLE, Physics
+
+# Enough for a standard error of about 3% of the score, or less.
+FIGHT_EPISODES = {
+    "FindAndDefeatZerglings": 32,
+    "DefeatRoaches": 256,
+    "DefeatZerglingsAndBanelings": 64,
+}
+
+
+def usual_episodes(name: str) -> int:
+    return 64 if MAPS[name].loops > 5000 else 512
+
+
+def _play(agent: str, name: str, episodes: int, interface: str, physics: dict[str, float]) -> Any:
+    if agent == "untrained":
+        network = build_network(a2c.Settings(map=name, interface=interface))
+        return evaluate(as_player(network), EvaluationSettings(MAPS[name], episodes))
+    if agent == "shipped":
+        return a2c.evaluate(shipped(name, interface), name, episodes, physics=physics)
+    return a2c.evaluate(agent, name, episodes, physics=physics, interface=interface)
+
+
+def score(
+    root: Path, agent: str, name: str, episodes: int, interface: str = "table", **physics: float
+) -> dict[str, Any]:
+    """The `mean` and `interval` of "random", "script", "untrained" or "shipped"."""
+    words = [agent, name, episodes, interface, *(f"{k}={v}" for k, v in physics.items())]
+    path = root / "scores" / f"{'-'.join(map(str, words))}.json"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(_play(agent, name, episodes, interface, physics).summary()))
+    return json.loads(path.read_text())
+
+
+def range_ends(name: str) -> list[tuple[str, float]]:
+    """Each end of an open number's range that differs from the best fit, and can matter here."""
+    return [
+        (number, end)
+        for number, ends in PLAUSIBLE.items()
+        for end in ends
+        if end != getattr(Physics(), number) and (MAPS[name].fog or number != "extra_sight")
+    ]
