@@ -146,7 +146,7 @@ def test_a_full_disk_leaves_the_checkpoints(finished_run, tmp_path):
         ("--num_agents 0 --num_scripts 0", "num_agents + num_scripts"),
         ("--num_agents 4000 --nsteps 2000", "at most"),
         ("--timestep 5", "Did you mean --timesteps"),
-        ("--policy resnet", "one of attention, units, fullyconv"),
+        ("--policy resnet", "one of attention, units, relational"),
         ("--physics 9.9", "neither a game version"),
         ("--physics 5.0.16 --backend sc2", "is for the simulator"),
         ("--policy fullyconv --lstm_layers 1 --nsteps 256 --width 512", "nsteps times width"),

@@ -20,6 +20,7 @@ NETWORKS = [
     *(dict(policy=policy, map=name) for policy in ("attention", "units") for name in MAPS),
     dict(policy="fullyconv", map="DefeatRoaches"),
     dict(policy="fullyconv", map="DefeatRoaches", interface="pysc2"),
+    *(dict(policy="relational", map=name, interface="pysc2") for name in MAPS[2:]),
     dict(policy="paper", map="DefeatRoaches", interface="pysc2"),
 ]
 
@@ -30,7 +31,8 @@ def features(choice, *without):
     network = pkgutil.resolve_name(POLICIES[settings.policy])(settings)
     layers = {"layers": True} if settings.interface == "table" else {"screen": settings.screen}
     env = MinigameVectorEnv(settings.map, interface=settings.interface, **layers)
-    prepared = network.prepare(tf.nest.map_structure(tf.constant, env.reset(seed=0)[0]))
+    observation = env.reset(seed=0)[0] | {"history": np.zeros((1, network.history_size), "f4")}
+    prepared = network.prepare(tf.nest.map_structure(tf.constant, observation))
     return {name: part.numpy() for name, part in prepared.items()}
 
 
@@ -44,7 +46,7 @@ def names_of(choice):
 def test_every_input_has_a_documented_name_by_which_it_can_be_left_out(choice):
     names = names_of(choice)
     plain, bare = features(choice), features(choice, *names)
-    for part in plain.keys() - {"geometry", "swapped"}:
+    for part in plain.keys() - {"geometry", "swapped", "camera"}:
         assert plain[part].any() and bare[part].shape == plain[part].shape and not bare[part].any()
 
     page = (ROOT / "docs/networks.md").read_text("utf-8")

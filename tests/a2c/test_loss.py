@@ -283,3 +283,11 @@ def test_a_target_pulls_a_narrow_component_toward_it_from_any_distance(centre):
 def test_an_excluded_choice_is_never_sampled_even_at_the_extremes():
     logits = tf.constant([[EXCLUDED, 0.3, EXCLUDED, -2, EXCLUDED]] * 2)
     assert sample(logits, tf.constant([0.0, 1.0])).numpy().tolist() == [1, 3]
+
+
+def test_rmsprop_divides_each_gradient_by_its_recent_size():
+    optimiser, squares = Optimiser({"a/kernel": (2, 2)}, "rmsprop"), np.zeros(4)
+    for step, gradient in enumerate(np.random.default_rng(0).normal(size=(20, 4)), 1):
+        squares = 0.99 * squares + 0.01 * gradient**2
+        expected = gradient / np.sqrt(squares / (1 - 0.99**step))
+        np.testing.assert_allclose(optimiser.direction(np.float32(gradient)), expected, rtol=1e-3)

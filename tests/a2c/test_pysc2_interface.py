@@ -30,7 +30,7 @@ from tests.helpers import TINY, final_weights, same_arrays
 
 ONE = np.ones(1, bool)
 EVERYTHING = dict(interface="pysc2", screen_layers="all", minimap_layers="all", feature_units=True)
-SHORT = TINY | dict(interface="pysc2", minibatches=2, screen=16)
+SHORT = TINY | dict(interface="pysc2", algo="ppo", minibatches=2, screen=16)
 
 
 def test_our_tables_are_pysc2s():
@@ -170,7 +170,7 @@ def test_a_script_plays_through_its_calls_at_any_size(name, screen, least):
     assert info["score"].mean() > least
 
 
-@pytest.mark.parametrize(("policy", "cells"), [("fullyconv", 1), ("paper", 0)])
+@pytest.mark.parametrize(("policy", "cells"), [("relational", 1), ("fullyconv", 0), ("paper", 0)])
 def test_a_run_resumes_exactly_plays_shows_and_exports(policy, cells, game):
     import enjoy
     from a2c.framework import tf
@@ -223,9 +223,11 @@ def test_the_papers_network_has_the_papers_weights():
     [
         (dict(screen=64), "for --interface pysc2"),
         (dict(policy="paper"), "needs --interface pysc2"),
+        (dict(policy="relational"), "needs --interface pysc2"),
+        (dict(interface="pysc2", screen=128, num_agents=1000), "at most 640 games"),
         (dict(interface="pysc2", policy="attention"), "needs the table"),
         (dict(interface="pysc2", policy="paper", screen=84), "up to 64"),
-        (dict(interface="pysc2", screen=128, nsteps=64), "nsteps times"),
+        (dict(interface="pysc2", policy="fullyconv", screen=128, nsteps=64), "nsteps times"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(changes, cause):
@@ -237,3 +239,10 @@ def test_settings_that_cannot_work_are_refused(changes, cause):
 def test_the_defaults_fit_at_every_size(name, screen, backend):
     settings = a2c.Settings(map=name, interface="pysc2", screen=screen, backend=backend)
     assert settings.minimap == screen and settings.nsteps >= 8
+
+
+def test_the_papers_own_batch_and_optimiser_are_accepted():
+    paper = dict(
+        screen=64, num_agents=64, num_scripts=0, nsteps=40, algo="a2c", optimiser="rmsprop"
+    )
+    assert vars(a2c.Settings(interface="pysc2", policy="paper", **paper)).items() >= paper.items()
