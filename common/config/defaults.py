@@ -109,7 +109,7 @@ _ECONOMY = (
         validation_episodes=32,
         eval_episodes=100,
         validations=2,
-        timesteps=1_000_000,
+        timesteps=600_000,
     )
 )
 
@@ -160,14 +160,14 @@ _BY_POLICY_AND_MAP: dict[tuple[str, str], dict[str, Any]] = {
 
 # In the pysc2 interface, the relational network starts from the table interface's recipe.
 _RELATIONAL = dict(policy="relational", validations=2, validation_episodes=64, eval_episodes=200)
-_RELATIONAL_ECONOMY = dict(timesteps=500_000, validation_episodes=16, eval_episodes=64)
+_RELATIONAL_ECONOMY = dict(timesteps=400_000, validation_episodes=16, eval_episodes=64)
 _RELATIONAL_BY_MAP: dict[str, dict[str, Any]] = {
     "MoveToBeacon": dict(timesteps=300_000, num_agents=48, num_scripts=16),
     "CollectMineralShards": dict(
         timesteps=1_500_000, num_agents=56, num_scripts=8, lr=1e-2, imitation_weight=2.0
     ),
-    "FindAndDefeatZerglings": dict(timesteps=600_000),
-    "DefeatRoaches": dict(timesteps=800_000),
+    "FindAndDefeatZerglings": dict(timesteps=500_000),
+    "DefeatRoaches": dict(timesteps=600_000),
     "DefeatZerglingsAndBanelings": dict(timesteps=1_000_000),
     "CollectMineralsAndGas": _RELATIONAL_ECONOMY,
     "BuildMarines": _RELATIONAL_ECONOMY,
