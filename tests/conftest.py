@@ -15,6 +15,22 @@ settings.register_profile("quick", max_examples=25, deadline=None, derandomize=T
 settings.load_profile("quick")
 gc.set_threshold(100_000)  # As the commands do. Tracing and compiling make millions of objects.
 
+# Two workers end together if the long files go first. The first two need different things compiled.
+LONGEST_FIRST = (
+    *("test_scripts", "test_start", "test_training", "test_docs", "test_real_game"),
+    *("test_pysc2_interface", "test_examples", "test_cluster", "test_extensions", "test_commands"),
+    *("test_recovery", "test_check", "test_finetuning", "test_memory", "test_sweeps"),
+)
+
+
+def pytest_configure(config):
+    config.option.loadscopereorder = False  # xdist would order the files by their numbers of tests.
+
+
+def pytest_collection_modifyitems(items):
+    places = {name: place for place, name in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
@@ -69,6 +85,12 @@ def small(monkeypatch):
     from tests.networks import use_small_network
 
     use_small_network(monkeypatch)
+
+
+@pytest.fixture
+def no_xla(monkeypatch):
+    """For a real network that plays only a few steps. XLA takes ten seconds over each graph."""
+    monkeypatch.setattr("a2c.networks.base.Network.use_xla", False)
 
 
 @pytest.fixture

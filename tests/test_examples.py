@@ -47,8 +47,7 @@ def test_own_paper():
     assert said.count("| 0 1 2 |") == 2 and Path("rates.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_own_research(monkeypatch):
-    monkeypatch.setattr("a2c.networks.attention.AttentionNetwork.use_xla", False)
+def test_own_research(no_xla):
     lines = run_here(EXAMPLES / "own_research.py").splitlines()
     turns, head = (read_rows(Path(line.split(maxsplit=1)[1])) for line in lines)
     assert turns[0]["vtrace_loss"] and turns[-1]["shared_episodes"]

@@ -123,8 +123,7 @@ def test_a_run_that_version_2_was_fine_tuning_goes_on_without_a_teacher(tmp_path
     assert (seen[0].recipe, seen[0].handover, seen[0].entropy_weight) == ("finetune", 0, 0)
 
 
-def test_the_python_api_inherits_a_first_release_runs_network_and_pace(monkeypatch):
-    monkeypatch.setattr("a2c.networks.units.UnitsNetwork.use_xla", False)
+def test_the_python_api_inherits_a_first_release_runs_network_and_pace(no_xla):
     seen = []
     a2c.train(
         Settings(map="CollectMineralShards"),

@@ -273,7 +273,7 @@ def test_the_same_seed_gives_the_same_run_and_validating_uses_none_of_its_random
 
 
 @pytest.mark.parametrize("name", CHANGES)
-def test_every_setting_has_an_effect(small, name):
+def test_every_setting_has_an_effect(small, no_xla, name):
     assert outcome("changed", **{name: CHANGES[name]}) != baseline()
 
 

@@ -30,14 +30,14 @@ RUN = FIXTURES / "series-v1" / "CollectMineralShards"
 shared_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
-def test_a_stopped_series_of_version_1_resumes(tmp_path):
+def test_a_stopped_series_of_version_1_resumes(no_xla, tmp_path):
     series = shutil.copytree(RUN.parent, tmp_path / "series")
     result = next(iter(run_series(series, [], {}, lambda _: False)))
     assert result.finished and result.steps == 216
     assert read_rows(series / RUN.name / "metrics.csv")[:2] == read_rows(RUN / "metrics.csv")[:2]
 
 
-def test_a_stopped_sweep_of_version_2_resumes_and_its_replay_opens(tmp_path):
+def test_a_stopped_sweep_of_version_2_resumes_and_its_replay_opens(no_xla, tmp_path):
     sweep = shutil.copytree(FIXTURES / "sweep-v2", tmp_path / "sweep")
     (track,) = load_replay(next(sweep.rglob("*.replay")))
     assert (track.variation, track.steps) == ({"seconds": 60}, 6)
@@ -47,6 +47,13 @@ def test_a_stopped_sweep_of_version_2_resumes_and_its_replay_opens(tmp_path):
         ("seed=1", 216),
     ]
     assert results[1].evaluation["variation"] == {"seconds": 60}
+
+
+def test_a_stopped_run_of_version_3_resumes(no_xla, tmp_path):
+    run = shutil.copytree(FIXTURES / "run-v3", tmp_path / "run")
+    saved, rows = load_checkpoint(max(run.glob("checkpoint-*.npz"))), read_rows(run / "metrics.csv")
+    assert saved.steps == 144 and saved.games and saved.settings.mixing == "steps"
+    assert a2c.resume(run).steps == 216 and read_rows(run / "metrics.csv")[: len(rows)] == rows
 
 
 def test_a_version_1_checkpoint_keeps_every_weight_and_moment():
@@ -105,7 +112,12 @@ def test_replays_of_version_1_open():
     assert (replay.map, replay.frames[-1]["loop"]) == ("MoveToBeacon", 1920)
 
 
-def test_games_saved_under_other_rules_start_afresh_and_the_rest_is_kept(tmp_path, caplog):
+def test_a_server_replay_of_version_2_opens_with_its_variation():
+    replay = read_replay((FIXTURES / "server-v2.SC2Replay").read_bytes())
+    assert replay.variation == {"shards": 5} and len(replay.frames[-1]["units"]) == 7
+
+
+def test_games_saved_under_other_rules_start_afresh_and_the_rest_is_kept(no_xla, tmp_path, caplog):
     run = shutil.copytree(RUN, tmp_path / "run")
     path = max(run.glob("checkpoint-*.npz"))
     saved = load_checkpoint(path)

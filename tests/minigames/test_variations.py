@@ -213,7 +213,7 @@ def test_any_variation_is_refused_or_plays_within_its_spaces(variation):
         ("DefeatRoaches", dict(roaches=0, zerglings=6), 100),
     ],
 )
-def test_scripts_and_trained_agents_play_variations(name, parameters, least):
+def test_scripts_and_trained_agents_play_variations(no_xla, name, parameters, least):
     for agent in ("script", SHIPPED / f"{name}.npz"):
         assert a2c.evaluate(agent, vary(MAPS[name], parameters), 6).mean > least
 
