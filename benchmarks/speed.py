@@ -44,11 +44,9 @@ def _single(name: str, steps: int = 3000) -> str:
 
 
 def _timed(name: str, *arguments: object) -> str:
-    """The second of two runs, so that compiled code is cached."""
     with tempfile.TemporaryDirectory() as scratch:
-        for _ in range(2):
-            began = time.perf_counter()
-            subprocess.run(program(name, *arguments), capture_output=True, cwd=Path(scratch))
+        began = time.perf_counter()
+        subprocess.run(program(name, *arguments), capture_output=True, cwd=Path(scratch))
     return f"{time.perf_counter() - began:.1f} s"
 
 
@@ -65,11 +63,12 @@ def main() -> None:
     header("Games of CollectMineralShards", "Random play")
     for games in (16, 64, 512, 4096):
         row(games, _vector(MinigameVectorEnv(num_envs=games), RandomAgent(games), False))
+    _timed("enjoy", "--episodes", "1")  # Fills the caches of compiled code.
     header("Command", "Time")
     for name, *arguments in (
         ("train", "--help"),
         ("train", "--lr", "-1"),
-        ("enjoy", "--episodes", "1000"),
+        ("enjoy", "--episodes", "100"),
         ("enjoy", "--agent", "script", "--video", "episode.mp4"),
     ):
         row(f"`python {name}.py {' '.join(arguments)}`", _timed(name, *arguments))
