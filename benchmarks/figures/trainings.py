@@ -42,13 +42,15 @@ def study_arm(name: str, scheme: str) -> Arm:
     usual = a2c.Settings(map=name)
     settings: dict[str, Any] = dict(
         mixing=scheme,
-        timesteps=200_000 if MAPS[name].loops < 2000 else 100_000,
+        timesteps=200_000 if name == SHARDS else 100_000,
         num_agents=_STUDY_GAMES * 3 // 4,
         num_scripts=_STUDY_GAMES // 4,
         validations=4 if name in STUDIED else 1,
         validation_episodes=study_episodes(name) // 4,
         eval_episodes=study_episodes(name),
     )
+    if name == SHARDS and scheme != "none":  # The default weight suits a run 40 times as long.
+        settings["imitation_weight"] = 1
     if usual.algo == "ppo":  # Minibatches keep their size.
         settings["minibatches"] = usual.minibatches * _STUDY_GAMES // usual.games
     return Arm(f"study-{scheme}", name, settings)
@@ -65,15 +67,20 @@ def _against_none(name: str, **budget: Any) -> list[Arm]:
     ]
 
 
-TABLE = [Arm("default", name, {}) for name in MAPS]
+def _full_arm(arm: str, name: str, **settings: Any) -> Arm:
+    """Seeds differ by more than episodes do, so few episodes are enough."""
+    return Arm(arm, name, dict(eval_episodes=2 * study_episodes(name)) | settings)
+
+
+TABLE = [_full_arm("default", name) for name in MAPS]
 STUDY = [study_arm(name, scheme) for name in MAPS for scheme in schemes_on(name)]
 LEADS = {
     "200,000 steps": [study_arm(SHARDS, scheme) for scheme in ("games", "none")],
     "2 million steps": _against_none("steps", timesteps=2_000_000),
     "Two minutes on two cores": _against_none("minutes", minutes=2, threads=2),
 }
-MIXED = [Arm("pysc2", name, dict(interface="pysc2")) for name in MAPS]
-TEACHERLESS = [Arm("pysc2-none", name, dict(interface="pysc2", mixing="none")) for name in MAPS]
+MIXED = [_full_arm("pysc2", name, interface="pysc2") for name in MAPS]
+TEACHERLESS = [_full_arm("pysc2-none", name, interface="pysc2", mixing="none") for name in MAPS]
 ARMS = [*TABLE, *STUDY, *(arm for pair in LEADS.values() for arm in pair), *MIXED, *TEACHERLESS]
 
 

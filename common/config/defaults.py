@@ -127,7 +127,7 @@ _BY_MAP: dict[str, dict[str, Any]] = {
         validations=3,
         validation_episodes=512,  # Checkpoints differ by tenths of a point.
     ),
-    "FindAndDefeatZerglings": _FIGHT | _CLOSE_TO_SCRIPT | dict(timesteps=1_000_000),
+    "FindAndDefeatZerglings": _FIGHT | _CLOSE_TO_SCRIPT | dict(timesteps=600_000),
     "DefeatRoaches": _FIGHT,
     "DefeatZerglingsAndBanelings": _FIGHT,
     "CollectMineralsAndGas": _ECONOMY,
@@ -160,7 +160,7 @@ _BY_POLICY_AND_MAP: dict[tuple[str, str], dict[str, Any]] = {
 
 # In the pysc2 interface, the relational network starts from the table interface's recipe.
 _RELATIONAL = dict(policy="relational", validations=2, validation_episodes=64, eval_episodes=200)
-_RELATIONAL_ECONOMY = dict(timesteps=400_000, validation_episodes=16, eval_episodes=64)
+_RELATIONAL_ECONOMY = dict(timesteps=200_000, validation_episodes=8, eval_episodes=32)
 _RELATIONAL_BY_MAP: dict[str, dict[str, Any]] = {
     "MoveToBeacon": dict(timesteps=300_000, num_agents=48, num_scripts=16),
     "CollectMineralShards": dict(

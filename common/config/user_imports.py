@@ -94,7 +94,7 @@ class _Package:
         for other in _packages.values():
             if other is not self:
                 other.drop_aliases()
-        if level or not self.has(top, (globals or {}).get("__file__")):
+        if level or not self.has(name, (globals or {}).get("__file__")):
             return builtins.__import__(name, globals, locals, fromlist, level)
         module = builtins.__import__(f"{self.name}.{name}", fromlist=fromlist or ["__name__"])
         if top in self._aliases or not _has_source(top):
@@ -107,12 +107,16 @@ class _Package:
         while self._aliases:
             sys.modules.pop(self._aliases.pop(), None)
 
-    def has(self, top: str, importer: str | None = None) -> bool:
-        """Whether `import top` means one of this user's files."""
+    def has(self, name: str, importer: str | None = None) -> bool:
+        """Whether `import name` means one of this user's files."""
         self._adopt_added_places()
+        top, *inner = name.split(".")
         spec = None if top in _NEVER_USERS else PathFinder.find_spec(top, self._places)
         if not spec or top in self._aliases:
             return bool(spec)
+        places = list(spec.submodule_search_locations or ())
+        if top in _EVERYDAY_PACKAGES and inner and not PathFinder.find_spec(inner[0], places):
+            return False  # Their folder `scripted` does not hide our `scripted.player`.
         if not spec.origin:  # A bare folder gives way to a library of the same name.
             return top in _EVERYDAY_PACKAGES or not _has_source(top)
         if spec.origin == importer and not spec.submodule_search_locations:

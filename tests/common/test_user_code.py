@@ -54,6 +54,11 @@ ADD_TO_PATH = "import os, sys; sys.path.insert(0, os.path.dirname(__file__) + {!
         ("utils.py", "from package import WHO\ndef who(): return WHO"),
         ("common.py", "import a2c, common\ndef who(): return a2c.Settings and common.WHO"),
         ("viewer/utils.py", "from viewer import utils\ndef who(): return utils.WHO"),
+        (
+            "scripted/utils.py",
+            "import scripted.utils\nfrom scripted.player import ScriptedPlayer\n"
+            "def who(): return scripted.utils.WHO",
+        ),
     ],
 )
 def test_each_users_files_are_kept_apart(helper, text):

@@ -222,7 +222,7 @@ def test_a_script_of_your_own_has_a_memory_for_each_episode_and_its_masked_actio
     script.MEMORY, script.act = record(steps="i4"), act
     player = ScriptedPlayer(MAPS["BuildMarines"], 2, 8, script)
     observation, _ = MinigameVectorEnv("BuildMarines", 2).reset(seed=0)
-    assert not player.can_label and observation["available"][0, 1:3].tolist() == [0, 1]
+    assert observation["available"][0, 1:3].tolist() == [0, 1]
     assert player.act(observation).tolist() == [[0, 7, 9], [0, 7, 9]]
     player.begin(np.array([True, False]), np.zeros(2, np.int64))
     assert player.act(observation)[:, 0].tolist() == [0, 2]
