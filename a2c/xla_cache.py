@@ -24,7 +24,8 @@ _LOCK = threading.Lock()
 
 def _entry(graph: str) -> Path:
     # Machines can share a home folder, and machine code suits only one kind of processor.
-    target = f"{tf.__version__} {llvmlite.binding.get_host_cpu_features().flatten()}"
+    processor = llvmlite.binding.get_host_cpu_features().flatten()
+    target = f"{tf.__version__} {processor} {os.environ.get('XLA_FLAGS')}"
     name = f"{graph}-{hashlib.sha256(target.encode()).hexdigest()[:12]}.zip"
     return Path(platformdirs.user_cache_dir("sc2-a2c"), name)
 

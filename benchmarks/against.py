@@ -63,17 +63,16 @@ def report(p):
 if __name__ == "__main__":
     a2c.train(a2c.Settings(timesteps=1e9, {0}), callback=report, {1})
 """
-_TO_SCORES = """
+_TO_SCORE = """
 import a2c
-times = {{}}
+marks = []
 def report(p):
-    for mark in (177, 190):
-        if (p.score or 0) >= mark:
-            times.setdefault(mark, time.time() - began)
-    if len(times) == 2:
-        done(times[177], times[190])
+    if p.steps >= 200_000:  # By now each release plays as it does for most of its run.
+        marks.append((time.time(), p.steps))
+    if (p.score or 0) >= 177:
+        (first, before), (now, steps) = marks[0], marks[-1]
+        done(now - began, (steps - before) / (now - first))
 a2c.train(a2c.Settings(seed={0}), callback=report)
-done(times.get(177, "inf"), "inf")
 """
 _ALONE = "num_scripts=0, num_agents=128"
 _ON_RAY = "num_scripts=0, num_agents=512, policy='units', optimiser='adam'"
@@ -103,15 +102,13 @@ MEASURES: dict[str, list[tuple[str, int, list[Any]]]] = {
         for workers in (2, 16)
     ],
     "scores": [
-        (_TO_SCORES.format(seed), 1, [f"Seed {seed} passes {mark}, s" for mark in (177, 190)])
-        for seed in range(2)
+        (_TO_SCORE.format(seed), 1, [f"Seed {seed} passes 177, s", f"Seed {seed}, steps/s"])
+        for seed in range(3)
     ],
 }
 
 
 def _figures(checkout: Path, program: str) -> list[float]:
-    if "optimiser" not in (checkout / "docs" / "training.md").read_text("utf-8"):
-        program = program.replace(", optimiser='adam'", "")  # It has no other.
     with tempfile.TemporaryDirectory() as scratch:
         done = subprocess.run(
             [sys.executable, "-c", _PRELUDE + program],

@@ -14,6 +14,7 @@ from tests.helpers import ROOT, TINY
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 gc.set_threshold(100_000)  # As the commands do. Tracing and compiling make millions of objects.
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"  # It compiles in half the time.
 
 # Two workers end together if the long files go first. The first two need different things compiled.
 LONGEST_FIRST = (
@@ -87,10 +88,18 @@ def small(monkeypatch):
     use_small_network(monkeypatch)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_xla():
+    """Most networks here play only a few steps, and XLA takes seconds over each graph."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("a2c.networks.base.Network.use_xla", False)
+        yield
+
+
 @pytest.fixture
-def no_xla(monkeypatch):
-    """For a real network that plays only a few steps. XLA takes ten seconds over each graph."""
-    monkeypatch.setattr("a2c.networks.base.Network.use_xla", False)
+def xla(monkeypatch):
+    """For a test that trains in earnest. A command in a process of its own always has XLA."""
+    monkeypatch.setattr("a2c.networks.base.Network.use_xla", True)
 
 
 @pytest.fixture

@@ -143,7 +143,7 @@ def scratch(monkeypatch):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if python_on(page)])
-def test_python_blocks_run(page, scratch, no_xla, request):
+def test_python_blocks_run(page, scratch, request):
     code = python_on(page)
     assert not re.search(r"(?<![\d.])(?!127\.)\d+(\.\d+){3}", code), "it would contact that address"
     Path("page.py").write_text(code, encoding="utf-8")

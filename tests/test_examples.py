@@ -47,10 +47,10 @@ def test_own_paper():
     assert said.count("| 0 1 2 |") == 2 and Path("rates.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_own_research(no_xla):
+def test_own_research():
     lines = run_here(EXAMPLES / "own_research.py").splitlines()
     turns, head = (read_rows(Path(line.split(maxsplit=1)[1])) for line in lines)
-    assert turns[0]["vtrace_loss"] and turns[-1]["shared_episodes"]
+    assert turns[0]["vtrace_loss"] and 0 < turns[-1]["script_steps"] < turns[-1]["steps"]
     assert 0 < head[-1]["reward_loss"] < head[0]["reward_loss"]
 
 

@@ -49,12 +49,16 @@ def table_interface(root: Path) -> None:
 
 
 def pysc2_interface(root: Path) -> None:
-    header("Map", "Mixed (each seed)", "No teacher (each seed)", "Untrained", "FullyConv, real")
+    columns = ("Mixed (each seed)", "Shipped agent", "No teacher (each seed)", "Untrained")
+    header("Map", *columns, "FullyConv, real")
     for mixed, alone in zip(trainings.MIXED, trainings.TEACHERLESS, strict=True):
         name, published = mixed.map, MAPS[mixed.map].published
-        untrained = score(root, "untrained", name, min(study_episodes(name), 64), "pysc2")
-        cells = (_each_seed(arm.scores(root)) for arm in (mixed, alone))
-        row(name, *cells, _over_episodes(untrained), published and published.fullyconv)
+        shipped, untrained = (
+            _over_episodes(score(root, agent, name, study_episodes(name), "pysc2"))
+            for agent in ("shipped", "untrained")
+        )
+        taught, untaught = (_each_seed(arm.scores(root)) for arm in (mixed, alone))
+        row(name, taught, shipped, untaught, untrained, published and f"{published.fullyconv:,}")
 
 
 def sensitivity(root: Path) -> None:

@@ -32,6 +32,7 @@ from tests.helpers import (
     run,
     run_json,
     same_arrays,
+    tiny,
 )
 from tests.networks import Small
 
@@ -370,5 +371,6 @@ def test_a_teacher_can_make_pysc2s_calls():
     with pytest.raises(a2c.UserError, match="needs --interface pysc2"):
         a2c.train(a2c.Settings(**TINY, script=Calls))
     seen = []
-    a2c.train(a2c.Settings(**TINY, script=Calls, interface="pysc2"), callback=seen.append)
+    settings = tiny(script=Calls, interface="pysc2", policy="paper", screen=16)
+    a2c.train(settings, callback=seen.append)
     assert seen[-1].script_score > 8

@@ -56,7 +56,7 @@ def test_where_a_new_budget_leaves_the_recipe(done, before, after, progress, fin
     assert origin.progress(1) == 1
 
 
-def test_the_shipped_shards_agent_holds_its_score_and_its_reward_scale():
+def test_the_shipped_shards_agent_holds_its_score_and_its_reward_scale(xla):
     source = SHIPPED / "CollectMineralShards.npz"
     settings = Settings(timesteps=60_000, validations=1, validation_episodes=64, eval_episodes=1)
     folder = RunFolder(a2c.train(settings, "run", init_from=source).run_dir)
@@ -123,7 +123,7 @@ def test_a_run_that_version_2_was_fine_tuning_goes_on_without_a_teacher(tmp_path
     assert (seen[0].recipe, seen[0].handover, seen[0].entropy_weight) == ("finetune", 0, 0)
 
 
-def test_the_python_api_inherits_a_first_release_runs_network_and_pace(no_xla):
+def test_the_python_api_inherits_a_first_release_runs_network_and_pace():
     seen = []
     a2c.train(
         Settings(map="CollectMineralShards"),

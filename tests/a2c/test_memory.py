@@ -41,7 +41,6 @@ def shaken(settings):
 def test_stepping_one_at_a_time_equals_the_unrolled_sequence(policy, cells):
     settings = Settings(**TINY | {"policy": policy, "lstm_layers": cells, "nsteps": 8})
     network = shaken(settings)
-    network.use_xla = False
     runner = Runner(settings, network, np.arange(6))
     runner.start({})
     runner.run(Handover(1))
@@ -97,7 +96,7 @@ class CueNetwork(Network):
 
 
 @pytest.mark.parametrize(("cells", "low", "high"), [(0, 0.4, 0.6), (2, 0.95, 1)])
-def test_memory_solves_a_task_that_needs_it(monkeypatch, cells, low, high):
+def test_memory_solves_a_task_that_needs_it(xla, monkeypatch, cells, low, high):
     """A cue at the first of four steps says which base action pays at the last."""
     monkeypatch.setitem(
         sys.modules["common.config.defaults"].POLICIES, "attention", f"{__name__}:CueNetwork"
@@ -188,7 +187,6 @@ def test_exported_models_give_the_trainers_outputs_without_this_project(tmp_path
     for name, kind, cells in cases:
         settings = Settings(map=name, policy=kind, lstm_layers=cells, width=8, step_mul=24)
         network = shaken(settings)
-        network.use_xla = False
         env, policy = (
             MinigameVectorEnv(name, 3, step_mul=24, layers=True),
             Policy(network, 3, greedy=True),

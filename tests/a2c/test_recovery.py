@@ -215,3 +215,6 @@ def test_xlas_cache_neither_stops_nor_changes_a_run(tmp_path):
     cut(shortened)
     check("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))")  # A full disk.
     assert sorted(tmp_path.rglob("*.zip")) == sorted([zeroed, shortened, intact])
+    environment["XLA_FLAGS"] = "--xla_cpu_enable_fast_math=true"  # Other flags give other code.
+    check()
+    assert len(list(tmp_path.rglob("*.zip"))) == 6

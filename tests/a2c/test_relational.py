@@ -10,6 +10,7 @@ from a2c.networks.features import history
 from a2c.networks.features.layers import camera_of, to_screen
 from a2c.networks.features.stamps import find_units
 from a2c.networks.features.vectors import Vector
+from a2c.players import shipped
 from common.runs.checkpoint import load_checkpoint
 from minigames.envs.vector import MinigameVectorEnv
 from minigames.spec import functions as fn
@@ -75,22 +76,21 @@ def test_the_history_has_each_selections_last_orders():
 
 
 def test_the_weights_have_the_same_shapes_on_every_map_and_at_every_size():
-    def shapes(name, screen):
+    sets = [load_checkpoint(shipped(name, "pysc2")).weights for name in MAPS]
+    for name, screen in (("MoveToBeacon", 16), ("CollectMineralShards", 84)):
         network = build_network(a2c.Settings(map=name, interface="pysc2", screen=screen))
-        return {name: tuple(weight.shape) for name, weight in network.variables.items()}
-
-    first, *rest = map(shapes, MAPS, (16, 84, 50, 32, 32, 32, 32))
+        sets.append(network.variables)
+    first, *rest = ({name: tuple(w.shape) for name, w in weights.items()} for weights in sets)
     assert all(other == first for other in rest)
 
 
 def test_a_run_plays_and_starts_on_another_map():
-    settings = tiny(interface="pysc2", screen=16)
-    source = a2c.train(settings, "beacon")
-    played = a2c.evaluate(source, "CollectMineralShards", 3).summary()
-    assert played["map"] == "CollectMineralShards" and played["mean"] > 0
+    source = shipped("MoveToBeacon", "pysc2")
+    played = a2c.evaluate(source, "CollectMineralShards", 2).summary()
+    assert played["map"] == "CollectMineralShards" and played["mean"] > 10
 
-    other = tiny(interface="pysc2", screen=16, map="CollectMineralShards")
-    a2c.train(other, "shards", init_from="beacon", callback=lambda p: p.phase == "training")
-    first = load_checkpoint(min(source.run_dir.parent.glob("shards/checkpoint-*")))
-    assert (first.settings.map, first.settings.recipe, first.steps) == (other.map, "auto", 0)
-    assert same_arrays(first.weights, load_checkpoint(source.run_dir / "best.npz").weights)
+    other = tiny(interface="pysc2", map="CollectMineralShards", width=32)
+    run = a2c.train(other, "run", init_from=source, callback=lambda p: p.phase != "starting")
+    first = load_checkpoint(min(run.run_dir.glob("checkpoint-*")))
+    assert (first.settings.map, first.steps) == (other.map, 0)
+    assert same_arrays(first.weights, load_checkpoint(source).weights)

@@ -117,7 +117,6 @@ def test_a_second_network_has_the_first_ones_graph_and_its_own_weights():
 def worker_and_learner(**changes):
     settings = Settings(**TINY | dict(algo="a2c") | changes)
     network = build_network(settings)
-    network.use_xla = False  # Here compiling would take far longer than running.
     gradient = GradientFunction(network, build_algorithm(settings))
     worker = Worker(settings, gradient, np.arange(settings.games))
     worker.runner.start({})

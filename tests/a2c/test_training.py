@@ -54,7 +54,7 @@ def tensorboard_steps(run_dir):
     ],
     ids=["mixed", "alone", "ppo", "shards", "pysc2"],
 )
-def test_a_short_training_learns(changes, least):
+def test_a_short_training_learns(xla, changes, least):
     settings = Settings(validations=1, validation_episodes=64, eval_episodes=64, **changes)
     assert a2c.train(settings).score > least
 
@@ -273,7 +273,7 @@ def test_the_same_seed_gives_the_same_run_and_validating_uses_none_of_its_random
 
 
 @pytest.mark.parametrize("name", CHANGES)
-def test_every_setting_has_an_effect(small, no_xla, name):
+def test_every_setting_has_an_effect(small, name):
     assert outcome("changed", **{name: CHANGES[name]}) != baseline()
 
 

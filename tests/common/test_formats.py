@@ -30,14 +30,14 @@ RUN = FIXTURES / "series-v1" / "CollectMineralShards"
 shared_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
-def test_a_stopped_series_of_version_1_resumes(no_xla, tmp_path):
+def test_a_stopped_series_of_version_1_resumes(tmp_path):
     series = shutil.copytree(RUN.parent, tmp_path / "series")
     result = next(iter(run_series(series, [], {}, lambda _: False)))
     assert result.finished and result.steps == 216
     assert read_rows(series / RUN.name / "metrics.csv")[:2] == read_rows(RUN / "metrics.csv")[:2]
 
 
-def test_a_stopped_sweep_of_version_2_resumes_and_its_replay_opens(no_xla, tmp_path):
+def test_a_stopped_sweep_of_version_2_resumes_and_its_replay_opens(tmp_path):
     sweep = shutil.copytree(FIXTURES / "sweep-v2", tmp_path / "sweep")
     (track,) = load_replay(next(sweep.rglob("*.replay")))
     assert (track.variation, track.steps) == ({"seconds": 60}, 6)
@@ -49,7 +49,7 @@ def test_a_stopped_sweep_of_version_2_resumes_and_its_replay_opens(no_xla, tmp_p
     assert results[1].evaluation["variation"] == {"seconds": 60}
 
 
-def test_a_stopped_run_of_version_3_resumes(no_xla, tmp_path):
+def test_a_stopped_run_of_version_3_resumes(tmp_path):
     run = shutil.copytree(FIXTURES / "run-v3", tmp_path / "run")
     saved, rows = load_checkpoint(max(run.glob("checkpoint-*.npz"))), read_rows(run / "metrics.csv")
     assert saved.steps == 144 and saved.games and saved.settings.mixing == "steps"
@@ -117,7 +117,7 @@ def test_a_server_replay_of_version_2_opens_with_its_variation():
     assert replay.variation == {"shards": 5} and len(replay.frames[-1]["units"]) == 7
 
 
-def test_games_saved_under_other_rules_start_afresh_and_the_rest_is_kept(no_xla, tmp_path, caplog):
+def test_games_saved_under_other_rules_start_afresh_and_the_rest_is_kept(tmp_path, caplog):
     run = shutil.copytree(RUN, tmp_path / "run")
     path = max(run.glob("checkpoint-*.npz"))
     saved = load_checkpoint(path)

@@ -57,7 +57,8 @@ def test_fights(recordings, name):
     result = rerun(recordings, name, repeats=2)
     assert result["sim_mean"] == pytest.approx(result["real_mean"], rel=0.1, abs=3)
     if name != "roaches-random":
-        assert result["sim_first"] == pytest.approx(result["real_first"], abs=5)
+        errors = [result["sim_first"][kind] - loop for kind, loop in result["real_first"].items()]
+        assert np.abs(errors).mean() <= 4 and np.abs(errors).max() < 6
         assert result["sim_events"] == pytest.approx(result["real_events"], abs=0.5)
 
 

@@ -213,7 +213,7 @@ def test_any_variation_is_refused_or_plays_within_its_spaces(variation):
         ("DefeatRoaches", dict(roaches=0, zerglings=6), 100),
     ],
 )
-def test_scripts_and_trained_agents_play_variations(no_xla, name, parameters, least):
+def test_scripts_and_trained_agents_play_variations(name, parameters, least):
     for agent in ("script", SHIPPED / f"{name}.npz"):
         assert a2c.evaluate(agent, vary(MAPS[name], parameters), 6).mean > least
 
@@ -230,7 +230,7 @@ def test_a_run_keeps_its_variation_when_the_file_is_gone(small, capsys):
     assert enjoy.command(["--run_dir", "run", "--save_replay", "a.replay", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["variation"]["shards"] == [10, 40]
     assert enjoy.command(["--run_dir", "run", "--map", SHARDS.name, "--episodes", "1"]) == 0
-    assert "published" in capsys.readouterr().out
+    assert f"trained on {SHARDS.name}\n" in capsys.readouterr().out
 
 
 def test_the_real_game_has_no_variations():
