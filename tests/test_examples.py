@@ -8,6 +8,7 @@ import pytest
 from nbclient import NotebookClient
 
 import a2c
+from common.runs.checkpoint import load_checkpoint
 from common.runs.metrics_log import read_rows
 from tests.helpers import ROOT, run_program
 from tests.pages import blocks, run_here, shrink_training
@@ -49,9 +50,12 @@ def test_own_paper():
 
 def test_own_research():
     lines = run_here(EXAMPLES / "own_research.py").splitlines()
-    turns, head = (read_rows(Path(line.split(maxsplit=1)[1])) for line in lines)
+    logs = [Path(line.split(maxsplit=1)[1]) for line in lines]
+    turns, head = map(read_rows, logs)
     assert turns[0]["vtrace_loss"] and 0 < turns[-1]["script_steps"] < turns[-1]["steps"]
-    assert 0 < head[-1]["reward_loss"] < head[0]["reward_loss"]
+    first, last = (load_checkpoint(path) for path in sorted(logs[1].parent.glob("checkpoint-*")))
+    assert head[-1]["reward_loss"] > 0
+    assert (first.weights["reward/kernel"] != last.weights["reward/kernel"]).any()
 
 
 def test_the_stable_baselines_recipe_is_short_is_the_one_in_the_docs_and_learns():

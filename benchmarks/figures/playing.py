@@ -1,14 +1,17 @@
 """Scores of players that need no training. Each is measured once, and kept in the folder."""
 
+import functools
 import json
 from pathlib import Path
 from typing import Any
 
 import a2c
 from a2c.acting.policy import as_player
-from a2c.networks.base import build_network
+from a2c.networks.base import Network, build_network
+from a2c.networks.weights import load_network
 from a2c.players import shipped
 from common.evaluation.scoring import EvaluationSettings, evaluate
+from common.runs.checkpoint import load_checkpoint
 from minigames.spec.maps import MAPS
 from minigames.spec.physics import PLAUSIBLE, Physics
 
@@ -24,13 +27,19 @@ def usual_episodes(name: str) -> int:
     return 64 if MAPS[name].loops > 5000 else 512
 
 
-def _play(agent: str, name: str, episodes: int, interface: str, physics: dict[str, float]) -> Any:
-    if agent == "untrained":
-        network = build_network(a2c.Settings(map=name, interface=interface))
-        return evaluate(as_player(network), EvaluationSettings(MAPS[name], episodes))
+@functools.cache  # Compiling a network takes longer than playing a case.
+def _network(agent: str, name: str, interface: str) -> Network:
     if agent == "shipped":
-        return a2c.evaluate(shipped(name, interface), name, episodes, physics=physics)
-    return a2c.evaluate(agent, name, episodes, physics=physics, interface=interface)
+        return load_network(load_checkpoint(shipped(name, interface)))
+    return build_network(a2c.Settings(map=name, interface=interface))
+
+
+def _play(agent: str, name: str, episodes: int, interface: str, physics: dict[str, Any]) -> Any:
+    if agent in ("random", "script"):
+        return a2c.evaluate(agent, name, episodes, physics=physics, interface=interface)
+    options = {"physics": Physics(**physics)}
+    settings = EvaluationSettings(MAPS[name], episodes, backend_options=options)
+    return evaluate(as_player(_network(agent, name, interface)), settings)
 
 
 def score(

@@ -64,7 +64,7 @@ def pysc2_interface(root: Path) -> None:
 def sensitivity(root: Path) -> None:
     header("Map", "At the best fit", "Worst case", "With")
     for name, episodes in FIGHT_EPISODES.items():
-        usual = score(root, "shipped", name, usual_episodes(name))
+        usual = score(root, "shipped", name, episodes)
         scores = {
             f"`{number}` {end:g}": score(root, "shipped", name, episodes, "table", **{number: end})
             for number, end in range_ends(name)

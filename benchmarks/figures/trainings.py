@@ -97,8 +97,8 @@ def train(arm: Arm, seed: int, root: Path) -> a2c.Result:
     run = arm.runs(root)[seed]
     if run.exists():
         return a2c.resume(run.path, callback=log_time, progress=False)
-    settings = a2c.Settings(**dict(map=arm.map, seed=seed, threads=1) | arm.settings)
-    return a2c.train(settings, run.path, callback=log_time, progress=False)
+    given: dict[str, Any] = dict(map=arm.map, seed=seed, threads=1) | arm.settings
+    return a2c.train(a2c.Settings(**given), run.path, callback=log_time, progress=False)
 
 
 def curve(run: RunFolder, column: str) -> np.ndarray:

@@ -169,7 +169,7 @@ _RELATIONAL_BY_MAP: dict[str, dict[str, Any]] = {
     "FindAndDefeatZerglings": dict(timesteps=500_000),
     "DefeatRoaches": dict(timesteps=600_000),
     "DefeatZerglingsAndBanelings": dict(timesteps=1_000_000),
-    "CollectMineralsAndGas": _RELATIONAL_ECONOMY,
+    "CollectMineralsAndGas": _RELATIONAL_ECONOMY | dict(timesteps=400_000, minibatches=16),
     "BuildMarines": _RELATIONAL_ECONOMY,
 }
 

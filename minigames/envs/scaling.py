@@ -175,6 +175,7 @@ def as_image(observation: Observation, spec: Map, interface: Interface, least: i
     for key, names, layers in parts:
         side = layers.shape[-1]
         flat = layers.reshape(len(rows), len(names), side * side)
-        _paint(flat, *_recipe(key, names, side, size), rows, first)
+        brightest, is_type, sources = _recipe(key, names, side, size)
+        _paint(flat, brightest, is_type, sources, rows, first)
         first += len(names)
     return images
