@@ -14,7 +14,7 @@ from pathlib import Path
 from setuptools import setup
 
 BUILDS = [f"tensorflow{end}" for end in ("", "-cpu", "-rocm", "-macos")] + ["tf-nightly"]
-OLDEST, TOO_NEW = (2, 20), (2, 23)
+OLDEST, TOO_NEW = (2, 22), (2, 23)
 
 
 def tensorflow_requirement() -> str:

@@ -14,12 +14,14 @@ from __future__ import annotations  # So that an old Python gets as far as the m
 import hashlib
 import importlib.util
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+VERSION = "3.14"
 # Windows allows a path 260 characters, and our packages' own paths take up to 200 of them.
 _DEEPEST_ON_WINDOWS = 60
 
@@ -58,23 +60,36 @@ def run_quietly(*command: str | Path) -> None:
         sys.exit("The installation failed, for the reason above. Run this again to retry.")
 
 
+def supported_python() -> str:
+    if "{}.{}".format(*sys.version_info) == VERSION:
+        return sys.executable
+    return shutil.which(f"python{VERSION}") or sys.exit(
+        f"Error: sc2-a2c needs Python {VERSION}, the newest for which TensorFlow is built."
+        " Install it, and run start.py with it."
+    )
+
+
 def install(extras: list[str]) -> None:
     """Each part that is installed leaves a stamp: a copy of the pyproject.toml that it followed."""
     wanted = (ROOT / "pyproject.toml").read_bytes()
     stamps = [VENV / f"installed-{part}.toml" for part in ("base", *extras)]
     if all(stamp.exists() and stamp.read_bytes() == wanted for stamp in stamps):
         return
-    if not (3, 11) <= sys.version_info[:2] <= (3, 13):
-        sys.exit("sc2-a2c needs Python 3.11, 3.12 or 3.13.")
+    config = VENV / "pyvenv.cfg"
+    if config.exists() and f"= {VERSION}" not in config.read_text("utf-8"):
+        sys.exit(f"Error: sc2-a2c now needs Python {VERSION}. Delete {VENV}, and run this again.")
+    is_new = UNFINISHED.exists() or not any(VENV.glob("installed-*.toml"))
+    python = supported_python() if is_new else None
     target = f".[{','.join(extras)}]" if extras else "."
     print(f"Installing into {VENV}, once. It takes a few minutes and 2 GB.", file=sys.stderr)
-    pip = ["-m", "pip", "install", "--quiet", "--no-input", "--editable", target]
-    if UNFINISHED.exists() or not any(VENV.glob("installed-*.toml")):
-        run_quietly(sys.executable, "-m", "venv", VENV)  # Adds what is missing, such as pip.
+    pip = ["-m", "pip", "install", "--quiet", "--no-input"]
+    if python:
+        run_quietly(python, "-m", "venv", VENV)  # Adds what is missing, such as pip.
     if UNFINISHED.exists():
         pip.append("--ignore-installed")  # pip would take a half-written package for a whole one.
     UNFINISHED.touch()
-    run_quietly(PYTHON, *pip)
+    run_quietly(PYTHON, *pip, "--editable", target)
+    run_quietly(PYTHON, *pip, "--no-deps", "--group", "pysc2")  # pyproject.toml says why.
     for stamp in stamps:
         stamp.write_bytes(wanted)
     UNFINISHED.unlink()
@@ -106,7 +121,7 @@ def run(name: str, flags: list[str]) -> None:
 
 def ensure_environment(name: str) -> None:
     """train.py and enjoy.py call this first, so that nobody has to activate the environment."""
-    needed = ("numba", "pysc2_evolved", "tensorflow")
+    needed = ("numba", "gymnasium", "tensorflow")
     missing = [package for package in needed if not importlib.util.find_spec(package)]
     if not missing:
         return

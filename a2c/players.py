@@ -55,7 +55,7 @@ def find_trained(
     return Trained(checkpoint, f"Using {path}, trained for {checkpoint.steps:,} steps.")
 
 
-def load_trained(trained: Trained, spec: Map, policy: Any = None) -> "Network":
+def load_trained(trained: Trained, spec: Map, policy: Any = None) -> Network:
     """Its network, for this map and variation. `policy` names again any code that it used."""
     changes: dict[str, Any] = {"map": spec.name, "variation": spec.variation}
     stored = trained.checkpoint.settings.policy

@@ -4,13 +4,13 @@ Arrays are time-major: T steps of B games. An action has 1 + K parts: a base act
 or a pysc2 function and its 13 arguments.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from minigames.records import Arrays
 
-Array: TypeAlias = Any  # NumPy's in a rollout, and TensorFlow's inside a loss.
+type Array = Any  # NumPy's in a rollout, and TensorFlow's inside a loss.
 
 
 class Transitions(NamedTuple):

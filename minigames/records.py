@@ -1,15 +1,15 @@
 """What crosses the borders of this package: calls, frames and observations."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 if TYPE_CHECKING:
     from minigames.spec.interfaces import Interface
 
-Record: TypeAlias = Any  # One element of a structured array, whose fields are attributes.
-Observation: TypeAlias = dict[str, np.ndarray]  # See docs/environments.md.
-Arrays: TypeAlias = dict[str, np.ndarray]  # Saved state.
+type Record = Any  # One element of a structured array, whose fields are attributes.
+type Observation = dict[str, np.ndarray]  # See docs/environments.md.
+type Arrays = dict[str, np.ndarray]  # Saved state.
 
 SIZE = 32  # Pixels along each side of the screen and the minimap, in the table interface.
 
@@ -127,7 +127,7 @@ class Frames(NamedTuple):
     feature_units: np.ndarray  # FEATURE_UNIT [B, capacity], padded with zeros
 
     @classmethod
-    def empty(cls, games: int, capacity: int, interface: "Interface") -> "Frames":
+    def empty(cls, games: int, capacity: int, interface: Interface) -> Frames:
         screen, minimap = interface.screen, interface.minimap
         return cls(
             np.zeros(games, STATUS),

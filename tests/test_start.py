@@ -10,12 +10,14 @@ import tomllib
 import zipfile
 from importlib.metadata import packages_distributions
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from start import venv_for
+import a2c
+from start import supported_python, venv_for
 from tests.helpers import ROOT, wait_for
 from tests.test_layout import LEVELS, every_import
 
@@ -24,6 +26,9 @@ PYPROJECT = """
 requires = []
 build-backend = "backend"
 backend-path = ["."]
+
+[dependency-groups]
+pysc2 = ["client"]
 """
 BACKEND = """
 import shutil
@@ -54,7 +59,7 @@ def write_wheel(folder, name, requirements=""):
         f"{name}-1.dist-info/RECORD": "",
     }
     if name == "engine":
-        files |= {f"{package}.py": "" for package in ("numba", "pysc2_evolved", "tensorflow")}
+        files |= {f"{package}.py": "" for package in ("numba", "gymnasium", "tensorflow")}
     with zipfile.ZipFile(Path(folder, f"{name}-1-py3-none-any.whl"), "w") as wheel:
         for path, text in files.items():
             wheel.writestr(path, text)
@@ -107,11 +112,12 @@ def test_each_command_installs_only_what_it_needs_and_mends_an_unfinished_instal
     done = start(program="train.py")
     assert done.returncode == 1 and "run: python start.py train" in done.stderr
     interrupt_before_pip_is_there()
+    write_wheel("wheels", "client", "Requires-Dist: pygame")  # No such wheel is on offer.
     for name in ("engine", "pytest", "notebook"):
         write_wheel("wheels", name)
     done = start("train", "--seed", "1")
     assert (done.returncode, done.stdout) == (0, "engine --seed 1\n")
-    assert len(done.stderr.splitlines()) == 1 and not installed("pytest")
+    assert len(done.stderr.splitlines()) == 1 and installed("client") and not installed("pytest")
 
     done = start("train", "--ray_address", "local")
     assert done.returncode == 1 and "No matching distribution found for ray" in done.stderr
@@ -128,6 +134,30 @@ def test_each_command_installs_only_what_it_needs_and_mends_an_unfinished_instal
     assert start("learn").stdout == f"notebook --ip=127.0.0.1 --notebook-dir={course}\n"
 
 
+def test_an_environment_of_another_python_is_refused_and_left_as_it_is():
+    Path(".venv").mkdir()
+    Path(".venv/pyvenv.cfg").write_text("home = /usr/bin\nversion = 3.11.7\n")
+    done = start("train")
+    assert done.returncode == 1 and "needs Python 3.14. Delete" in done.stderr
+    assert [path.name for path in Path(".venv").iterdir()] == ["pyvenv.cfg"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no python3.14.exe in an environment")
+def test_another_python_hands_the_installation_to_the_supported_one(monkeypatch):
+    monkeypatch.setattr("start.sys", SimpleNamespace(version_info=(3, 15, 1), exit=sys.exit))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
+    assert Path(supported_python()).name == "python3.14"
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(SystemExit, match=r"needs Python 3\.14"):
+        supported_python()
+
+
+def test_without_pysc2_the_real_game_is_refused_with_the_command_that_adds_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pysc2_evolved", None)
+    with pytest.raises(a2c.UserError, match="pip install --no-deps --group pysc2"):
+        a2c.evaluate("script", "MoveToBeacon", 1, backend="sc2")
+
+
 def test_on_windows_a_deep_checkout_gets_an_environment_of_its_own_in_the_home_folder(tmp_path):
     shallow, deep, other = Path("/sc2-a2c"), tmp_path / ("a" * 60), tmp_path / ("b" * 60)
     assert venv_for(shallow, True) == shallow / ".venv" and venv_for(deep, False) == deep / ".venv"
@@ -142,10 +172,10 @@ def test_on_windows_a_deep_checkout_gets_an_environment_of_its_own_in_the_home_f
     ("present", "by_start", "wanted"),
     [
         (None, False, "^tensorflow>=2"),
-        ("tensorflow-2.20.0", False, "^tensorflow$"),
+        ("tensorflow-2.22.0", False, "^tensorflow$"),
         ("tensorflow_cpu-2.22.1", False, "^tensorflow-cpu$"),
         ("tensorflow-2.21.0", True, "^tensorflow>=2"),
-        ("tensorflow-2.19.0", False, "will not replace your tensorflow 2.19.0"),
+        ("tensorflow-2.21.0", False, "will not replace your tensorflow 2.21.0"),
     ],
 )
 def test_installing_never_replaces_a_users_tensorflow(monkeypatch, present, by_start, wanted):
@@ -165,7 +195,7 @@ def test_installing_never_replaces_a_users_tensorflow(monkeypatch, present, by_s
 def test_every_package_that_the_product_imports_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     lists = [
-        project["dependency-groups"]["base"],
+        *project["dependency-groups"].values(),
         *project["project"]["optional-dependencies"].values(),
     ]
     declared = {canonicalize_name(Requirement(line).name) for lines in lists for line in lines}

@@ -41,7 +41,7 @@ def _kind(path: Path) -> str | None:
             return REPLAY if name == FORMAT.stamp()["format"] else None
         start = zlib.decompressobj(_GZIP).decompress(head, _HEAD_BYTES)
         return GAME_REPLAY if b'"sc2-a2c server replay"' in start else None
-    except (zipfile.BadZipFile, zlib.error, LookupError, TypeError, ValueError, RuntimeError):
+    except zipfile.BadZipFile, zlib.error, LookupError, TypeError, ValueError, RuntimeError:
         return None
 
 

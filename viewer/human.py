@@ -43,13 +43,13 @@ class Human:
     def __init__(self, games: int, physics: dict[str, float] | None = None) -> None:
         assert games == 1
         self._physics = physics  # The changed numbers, for the title.
-        pygame.display.set_mode(_SIZE, pygame.RESIZABLE)
+        self._screen = pygame.display.set_mode(_SIZE, pygame.RESIZABLE)
         pygame.key.set_repeat()
         self._clock, self._speed = pygame.time.Clock(), _SPEEDS.index(1)
         self._pressed_at: Point | None = None
         self._clicked: tuple[float, Point] = -math.inf, (0, 0)
 
-    def attach(self, env: "MinigameVectorEnv") -> None:
+    def attach(self, env: MinigameVectorEnv) -> None:
         self._env = env
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
@@ -85,7 +85,7 @@ class Human:
         return {}
 
     def _draw(self) -> None:
-        screen = pygame.display.get_surface()
+        screen = self._screen
         width, height = max(screen.get_width(), 320), max(screen.get_height(), 240)
         box = pygame.Rect(0, 0, width, height - _HINTS_HEIGHT)
         self._board, self._moment = self._game.draw(screen, box, self._loop)

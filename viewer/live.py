@@ -25,7 +25,7 @@ class LiveGame:
 
     def __init__(
         self,
-        env: "MinigameVectorEnv",
+        env: MinigameVectorEnv,
         game: int,
         agent: str,
         physics: dict[str, float] | None = None,
@@ -62,7 +62,7 @@ class LiveGame:
 class LiveView:
     """What an environment's `render` calls."""
 
-    def __init__(self, env: "MinigameVectorEnv") -> None:
+    def __init__(self, env: MinigameVectorEnv) -> None:
         self._in_window, self._rate = env.render_mode == "human", env.metadata["render_fps"]
         self._unseen = self._in_window and not has_display()
         if self._unseen:  # Not an error, since Gymnasium's check_env tries every mode.

@@ -43,4 +43,4 @@ def csv_table(rows: Rows) -> str:
 def aligned_table(rows: Rows) -> str:
     texts = [[as_text(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in texts)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in texts)

@@ -52,7 +52,7 @@ class Window:
         self._open, self._paused, self._seeking = True, False, False
         width, height = natural_size(self._tracks)
         pygame.display.init()
-        pygame.display.set_mode((width, height + _CONTROLS_HEIGHT), pygame.RESIZABLE)
+        self._screen = pygame.display.set_mode((width, height + _CONTROLS_HEIGHT), pygame.RESIZABLE)
         pygame.key.set_repeat(300, 40)
         self._lay_out()
 
@@ -68,11 +68,10 @@ class Window:
         pygame.display.quit()
 
     def draw(self) -> None:
-        screen = pygame.display.get_surface()
-        if screen.get_size() != self._size:
+        if self._screen.get_size() != self._size:
             self._lay_out()
-        self._renderer.draw(screen, self._loop, self._overlays)
-        self._draw_controls(screen)
+        self._renderer.draw(self._screen, self._loop, self._overlays)
+        self._draw_controls(self._screen)
         pygame.display.flip()
         track, state = self._tracks[0], "paused" if self._paused else f"{_SPEEDS[self._speed]:g}x"
         step = f"step {int(self._loop // track.step_mul)}" if self._paused else "playing"
@@ -83,8 +82,8 @@ class Window:
             pygame.display.set_caption(title)
 
     def _lay_out(self) -> None:
-        self._size = pygame.display.get_surface().get_size()
-        width, height = map(max, self._size, _SMALLEST)
+        self._size = self._screen.get_size()
+        width, height = map(max, self._size, _SMALLEST, strict=True)
         self._renderer = Renderer(self._tracks, (width, height - _CONTROLS_HEIGHT))
         self._seek_bar = pygame.Rect(16, height - _CONTROLS_HEIGHT + 4, width - 32, 8)
 

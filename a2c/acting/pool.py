@@ -3,7 +3,7 @@
 import concurrent.futures
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -20,8 +20,6 @@ from common.evaluation.demonstrations import Demonstration
 from common.runs.counters import Counts, add_counts
 from minigames.backends import BACKENDS
 from minigames.records import Arrays
-
-T = TypeVar("T")
 
 
 def share_out(games: int, workers: int) -> list[np.ndarray]:
@@ -97,7 +95,7 @@ class ThreadPool:
         for worker in self.workers:
             worker.runner.env.close()
 
-    def _each(self, job: Callable[[Worker], T]) -> list[T]:
+    def _each[T](self, job: Callable[[Worker], T]) -> list[T]:
         futures = [self._executor.submit(job, worker) for worker in self.workers]
         concurrent.futures.wait(futures)  # Even if one fails, the others must come to rest.
         return [future.result() for future in futures]

@@ -4,7 +4,7 @@ docs/learning.md has it as an equation. Everything is a sum over steps, so worke
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from a2c.distributions import entropy
 from a2c.framework import Tensors, tf
@@ -12,7 +12,7 @@ from a2c.networks.base import Heads
 from a2c.rollout import Array, Steps
 
 # (log-probabilities now, those when acting, normalised advantages), each [N], to a loss [N].
-PolicyLoss: TypeAlias = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
+type PolicyLoss = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
 
 
 class Coefficients(NamedTuple):

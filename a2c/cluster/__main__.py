@@ -39,8 +39,7 @@ def _check_address(ip: str, port: int) -> None:
 
 def _start(flags: dict[str, Any], head: str | None) -> Any:
     logging.getLogger("ray").setLevel(logging.ERROR)
-    # Workers must find a checkout wherever the node was started from. An installed copy needs no
-    # help, and site-packages on PYTHONPATH would let pysc2's enum34 hide the standard enum.
+    # Workers must find a checkout wherever the node was started from. They find an installed copy.
     root = Path(__file__).parents[2]
     if (root / "start.py").exists():
         paths = (str(root), os.environ.get("PYTHONPATH"))

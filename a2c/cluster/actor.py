@@ -5,7 +5,7 @@ trainer's work does not grow with their number.
 """
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import ray
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from a2c.algorithms.gradients import Gradient
     from a2c.algorithms.losses import Coefficients
     from a2c.rollout import Minibatch
-
-T = TypeVar("T")
 
 
 def result_of(call: ray.ObjectRef) -> Any:
@@ -104,20 +102,20 @@ class Actor:
         self,
         share: int | None,
         weights: np.ndarray | None,
-        minibatch: "Minibatch",
-        coefficients: "Coefficients",
-    ) -> tuple["Gradient", list[int]]:
+        minibatch: Minibatch,
+        coefficients: Coefficients,
+    ) -> tuple[Gradient, list[int]]:
         """Like `collect`. `weights` is None if they have not changed since the last call."""
         from a2c.algorithms.gradients import add_gradients
 
-        def own(share: int) -> "Gradient":
+        def own(share: int) -> Gradient:
             return self._workers[share].gradient(minibatch, coefficients)
 
         return self._relay(
             "gradient", share, weights, (minibatch, coefficients), own, add_gradients
         )
 
-    def _relay(
+    def _relay[T](
         self,
         job: str,
         share: int | None,

@@ -140,7 +140,7 @@ def _await_mark(entry: Entry, process: Any, pipe: Any, seconds: float) -> Mark:
     while wait([pipe, process.sentinel], deadline and max(deadline - time.monotonic(), 0)):
         try:
             kind, content = pipe.recv() if pipe.poll() else ("ended", None)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             kind = "ended"
         if kind == "started":
             deadline = time.monotonic() + seconds + _SECONDS_TO_ANSWER

@@ -73,7 +73,7 @@ class Plan:
             shared.pop("variation", None)
         return PlannedRun(overlay(shared | point, own), arm)
 
-    def revised(self, maps: list[str], overrides: Mapping[str, Any]) -> tuple["Plan", dict]:
+    def revised(self, maps: list[str], overrides: Mapping[str, Any]) -> tuple[Plan, dict]:
         """The plan after a resume, and the settings that change for all of its runs.
 
         A sweep may gain values, such as more seeds, but it has to vary the same settings.
@@ -166,7 +166,7 @@ def read_plan(path: Path) -> Plan:
         swept = all(OPTIONS[name].can_sweep for name in plan.sweep)
         if swept and all(Path(name).name == name and name.strip(".") for name in plan.runs()):
             return plan
-    except (DamagedFile, KeyError, TypeError, AttributeError):
+    except DamagedFile, KeyError, TypeError, AttributeError:
         pass
     begun = sorted(folder.name for folder in path.glob("*/") if RunFolder(folder).exists())
     if not begun:

@@ -89,7 +89,7 @@ def _claim(run_dir: Path) -> Iterator[bool]:
                 with locked(run_dir):  # Somebody may have resumed this run by itself.
                     pass
             free = True
-        except (filelock.Timeout, UserError):
+        except filelock.Timeout, UserError:
             free = False
         yield free
 

@@ -118,7 +118,7 @@ class Trainer:
                 if time.monotonic() > self._save_due:
                     self._save()
                 self._tell("training")
-        except (Diverged, CannotWrite):
+        except Diverged, CannotWrite:
             raise
         except BaseException:  # Whatever ends the run, what it has learned is kept.
             if not (self._updating and self._saved_steps == self.metrics.steps):

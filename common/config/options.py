@@ -17,7 +17,7 @@ class Sweep(list[Any]):
     """Several values for one setting, each for a run of its own."""
 
     @classmethod
-    def of(cls, values: Iterable[Any]) -> "Sweep":
+    def of(cls, values: Iterable[Any]) -> Sweep:
         """Without repeats."""
         sweep = cls()
         for value in values:

@@ -4,6 +4,7 @@ A name may end in parameters, as in FILE.py:Name(k=1). They are literals, and ar
 A name that was read from a file is never imported, so opening a run cannot run code.
 """
 
+import annotationlib
 import ast
 import contextlib
 import functools
@@ -170,7 +171,7 @@ def _as_literal(value: Any) -> Any:
         return _Word(name)
     try:
         content = pickle.dumps(value)
-    except (pickle.PicklingError, TypeError, AttributeError):
+    except pickle.PicklingError, TypeError, AttributeError:
         content = repr(value).encode()
     return _Word(f"{type(value).__name__}_{hashlib.sha256(content).hexdigest()[:6]}")
 
@@ -227,6 +228,11 @@ def defined_in(module: ModuleType) -> dict[str, Any]:
     return {n: v for n, v in members if getattr(v, "__module__", "") == module.__name__}
 
 
+def signature_of(kind: Any) -> inspect.Signature:
+    """A user's annotations may name types that only a type checker imports."""
+    return inspect.signature(kind, annotation_format=annotationlib.Format.FORWARDREF)
+
+
 def _loaded(name: str, kind: Any, flag: str) -> Loaded:
     parts, loaded, where = parts_of(name), Loaded(name), f"--{flag}: " * bool(flag)
     try:
@@ -238,9 +244,9 @@ def _loaded(name: str, kind: Any, flag: str) -> Loaded:
         ) from None
     try:
         with contextlib.suppress(ValueError):  # Python cannot tell what this class takes.
-            inspect.signature(kind).bind_partial(**parameters)
+            signature_of(kind).bind_partial(**parameters)
     except TypeError as error:
-        takes = ", ".join(inspect.signature(kind).parameters) or "nothing"
+        takes = ", ".join(signature_of(kind).parameters) or "nothing"
         raise UserError(f"{where}{parts.attribute} {error}. It takes {takes}.") from None
     loaded.target = functools.partial(kind, **parameters) if parameters else kind
     return loaded

@@ -25,7 +25,7 @@ _NOT_USERS_PLACES = [
     *(_ROOT / name for name in ("a2c", "minigames", *_EVERYDAY_PACKAGES, "train.py", "enjoy.py")),
 ]
 
-_packages: dict[str, "_Package"] = {}
+_packages: dict[str, _Package] = {}
 
 
 def is_users_file(file: str) -> bool:
@@ -35,7 +35,7 @@ def is_users_file(file: str) -> bool:
     return not installed and not file.startswith("<frozen")
 
 
-def _package_of(module_name: str) -> "_Package | None":
+def _package_of(module_name: str) -> _Package | None:
     return _packages.get(module_name.partition(".")[0])
 
 

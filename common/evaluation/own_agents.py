@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import functools
-import inspect
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from types import SimpleNamespace
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from common.config.user_code import name_of, parts_of
+from common.config.user_code import name_of, parts_of, signature_of
 from common.evaluation.own_actions import ActionCheck
 from common.evaluation.scoring import Player
 from minigames.envs import arguments
@@ -40,7 +39,7 @@ class _OwnAgent:
         self._numbers: Mapping[int, int] = {}
         self._warned: set[str] = set()
 
-    def attach(self, env: "MinigameVectorEnv", interface: Interface | None = None) -> None:
+    def attach(self, env: MinigameVectorEnv, interface: Interface | None = None) -> None:
         """`interface` is the one that it plays in, if that is not the environment's."""
         self._env, self._interface = env, interface or env.interface
         self._check = ActionCheck(env.map, self._interface)
@@ -100,7 +99,7 @@ class _Batched(_OwnAgent):
 
 
 class _OneForEachGame(_OwnAgent):
-    def attach(self, env: "MinigameVectorEnv", interface: Interface | None = None) -> None:
+    def attach(self, env: MinigameVectorEnv, interface: Interface | None = None) -> None:
         super().attach(env, interface)
         self._first = np.ones(self._games, bool)
 
@@ -132,7 +131,7 @@ class _OneForEachGame(_OwnAgent):
 
 
 class _Pysc2Agents(_OneForEachGame):
-    def attach(self, env: "MinigameVectorEnv", interface: Interface | None = None) -> None:
+    def attach(self, env: MinigameVectorEnv, interface: Interface | None = None) -> None:
         from minigames.envs.timesteps import TimeSteps
 
         super().attach(env, interface)
@@ -157,7 +156,7 @@ def _is_pysc2_agent(kind: Any) -> bool:
 
 def _check_constructor(name: str, make: Callable[..., Any], batched: bool) -> None:
     try:
-        inspect.signature(make).bind(*[1] * batched)
+        signature_of(make).bind(*[1] * batched)
     except ValueError:  # Python cannot tell what this class takes.
         pass
     except TypeError as error:

@@ -21,7 +21,7 @@ class Recorder:
 
     def __init__(
         self,
-        env: "MinigameVectorEnv",
+        env: MinigameVectorEnv,
         agent: str,
         physics: dict[str, float] | None = None,
         game: int = 0,

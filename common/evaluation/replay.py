@@ -152,6 +152,6 @@ def load_replay(path: Path) -> list[Track]:
         ]
         if 0 < len(tracks) <= MAX_TRACKS and all(map(_is_sound, tracks)):
             return tracks
-    except (KeyError, TypeError, ValueError, IndexError, AttributeError):
+    except KeyError, TypeError, ValueError, IndexError, AttributeError:
         pass
     raise DamagedFile(f"{path} is a damaged replay: its parts do not fit together.")

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Mean:
     total: float
     count: float = 1
 
-    def __add__(self, other: "Mean") -> "Mean":
+    def __add__(self, other: Mean) -> Mean:
         return Mean(self.total + other.total, self.count + other.count)
 
     @property
@@ -33,10 +33,7 @@ class Mean:
         return self.total / self.count if self.count else None
 
 
-T = TypeVar("T", Mean, float)
-
-
-def add_by_name(parts: Iterable[Mapping[str, T]]) -> dict[str, T]:
+def add_by_name[T: (Mean, float)](parts: Iterable[Mapping[str, T]]) -> dict[str, T]:
     sums: dict[str, T] = {}
     for part in parts:
         for name, value in part.items():
@@ -53,11 +50,11 @@ class Moments:
     squares: float = 0.0
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Moments":
+    def of(cls, values: np.ndarray) -> Moments:
         total, squares = values.sum(dtype=float), np.square(values, dtype=float).sum()
         return cls(values.size, float(total), float(squares))
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         return Moments(
             self.count + other.count, self.total + other.total, self.squares + other.squares
         )

@@ -87,7 +87,7 @@ class RunFolder:
             return True
         try:
             return self.settings.is_file() and bool(read_json(self.record, RUN_FORMAT))
-        except (DamagedFile, OSError):
+        except DamagedFile, OSError:
             return False
         except UserError:  # A newer release wrote this run.
             return True

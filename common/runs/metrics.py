@@ -43,7 +43,7 @@ def own_means(values: Mapping[str, Any]) -> dict[str, Mean]:
     """What a wrapper or a callback logs."""
     try:
         return {check_own_name(name): Mean(float(value)) for name, value in values.items()}
-    except (TypeError, ValueError, AttributeError):
+    except TypeError, ValueError, AttributeError:
         raise UserError(
             f"Metrics are logged as names with one number each, not {values}."
         ) from None
@@ -68,7 +68,7 @@ class Metrics:
         self.windows = {behaviour: [] for behaviour in BEHAVIOURS} | self.windows
 
     @classmethod
-    def from_json(cls, content: Mapping[str, Any]) -> "Metrics":
+    def from_json(cls, content: Mapping[str, Any]) -> Metrics:
         """The inverse of dataclasses.asdict."""
         interval = {name: Mean(**mean) for name, mean in content["interval"].items()}
         return cls(**{**content, "interval": interval})

@@ -98,7 +98,7 @@ class MetricsLog:
                 with self._table.open("a", encoding="utf-8", newline="") as file:
                     file.write(_lines(self.unwritten, self._columns))
             self._written, self._header_is_stale = len(self.rows), False
-        except (OSError, CannotWrite):
+        except OSError, CannotWrite:
             self._header_is_stale = True  # Part of a line may have been written.
             if not self._warned:
                 log.warning(

@@ -52,7 +52,7 @@ def _xy(place: Any) -> tuple[float, float]:
         x, y = (place.x, place.y) if hasattr(place, "x") else place
         if np.ndim(x) == np.ndim(y) == 0 and math.isfinite(float(x) + float(y)):
             return float(x), float(y)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     given = f"a list of {len(place)} units" if isinstance(place, _Units) else repr(place)
     raise UserError(f"A place is (x, y) or one unit, not {given}.")

@@ -5,7 +5,7 @@ Each takes one game or a batch, in either interface and any autoreset mode.
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -18,7 +18,6 @@ from minigames.envs.named import NamedObservation
 from minigames.envs.scaling import as_image, as_vector
 from minigames.errors import UserError
 
-Env = TypeVar("Env", gymnasium.Env, VectorEnv)
 Change = Callable[[Any], Any]
 
 
@@ -73,7 +72,7 @@ def _space(env: Any, name: str) -> Any:
     return getattr(env, f"single_{name}" if isinstance(env, VectorEnv) else name)
 
 
-def _wrap(
+def _wrap[Env: gymnasium.Env | VectorEnv](
     env: Env, observe: Change = _same, act: Change = _same, mask: Change = _same, **changed: Any
 ) -> Env:
     wrapped: Any = (_Batch if isinstance(env, VectorEnv) else _OneGame)(env, observe, act, mask)  # type: ignore[arg-type]
@@ -85,7 +84,9 @@ def _wrap(
     return wrapped
 
 
-def _observed(env: Env, change: Callable[..., np.ndarray], low: float, high: float) -> Env:
+def _observed[Env: gymnasium.Env | VectorEnv](
+    env: Env, change: Callable[..., np.ndarray], low: float, high: float
+) -> Env:
     games: Any = env.unwrapped
     if not isinstance(space := _space(env, "observation_space"), spaces.Dict):
         raise UserError("This wrapper needs the game's own observations, so put it on first.")
@@ -99,12 +100,12 @@ def _observed(env: Env, change: Callable[..., np.ndarray], low: float, high: flo
     )
 
 
-def float_observations(env: Env) -> Env:
+def float_observations[Env: gymnasium.Env | VectorEnv](env: Env) -> Env:
     """One float32 vector, of about unit scale, of every part that is not an image."""
     return _observed(env, as_vector, -10, 10)
 
 
-def image_observations(env: Env, least_size: int = 36) -> Env:
+def image_observations[Env: gymnasium.Env | VectorEnv](env: Env, least_size: int = 36) -> Env:
     """One uint8 image [layer, y, x]. Pixels are repeated up to the size that Atari's CNN needs."""
     return _observed(env, functools.partial(as_image, least=least_size), 0, 255)
 
@@ -128,7 +129,7 @@ def _joined(base: np.ndarray, xy: np.ndarray, rest: np.ndarray, sides: np.ndarra
     return np.concatenate([base, xy[..., ::2] + sides * xy[..., 1::2], rest], -1)
 
 
-def factored_targets(env: Env) -> Env:
+def factored_targets[Env: gymnasium.Env | VectorEnv](env: Env) -> Env:
     """Each target as an x and a y: two choices of 32, in place of one of 1,024."""
     sides, rest = _sides(env)
     bases = int(_space(env, "action_space").nvec[0])
@@ -145,7 +146,7 @@ def factored_targets(env: Env) -> Env:
     return _wrap(env, act=act, mask=mask, action_space=space)
 
 
-def continuous_targets(env: Env) -> Env:
+def continuous_targets[Env: gymnasium.Env | VectorEnv](env: Env) -> Env:
     """Numbers from -1 to 1: a score for each base action, then each target's x and y.
 
     The available base action with the highest score is taken. Any other argument is one number.

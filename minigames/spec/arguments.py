@@ -53,17 +53,17 @@ READS = np.array(
 _IS_MODE, _IS_INDEX = (np.isin(ARGUMENTS, list(names)) for names in (_MODES, _INDICES))
 
 
-def action_sizes(interface: "Interface") -> list[int]:
+def action_sizes(interface: Interface) -> list[int]:
     """How many values the function and each argument can take."""
     points = dict.fromkeys(POINTS, interface.screen**2) | {"minimap": interface.minimap**2}
     return [len(fn.BIT), *((points | _MODES | _INDICES)[name] for name in ARGUMENTS)]
 
 
-def _point_sizes(functions: np.ndarray, interface: "Interface") -> np.ndarray:
+def _point_sizes(functions: np.ndarray, interface: Interface) -> np.ndarray:
     return np.where(READS[functions, 1], interface.minimap, interface.screen)
 
 
-def calls_of(actions: np.ndarray, interface: "Interface") -> np.ndarray:
+def calls_of(actions: np.ndarray, interface: Interface) -> np.ndarray:
     """CALLs [B] for actions [B, 14]."""
     functions = actions[:, 0]
     read, calls = actions[:, 1:] * READS[functions], np.empty(len(actions), CALL)
@@ -73,7 +73,7 @@ def calls_of(actions: np.ndarray, interface: "Interface") -> np.ndarray:
     return calls
 
 
-def actions_of(calls: np.ndarray, interface: "Interface") -> np.ndarray:
+def actions_of(calls: np.ndarray, interface: Interface) -> np.ndarray:
     """The inverse of `calls_of`, with zeros for the arguments that are not read."""
     functions = calls["function"]
     values = calls["mode"][:, None] * _IS_MODE + calls["index"][:, None] * _IS_INDEX

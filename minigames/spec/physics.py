@@ -8,7 +8,7 @@ import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import tomli_w
@@ -107,7 +107,7 @@ VERSIONS = {
 }
 
 # A game version, the path of a physics file, numbers by name, or None for the defaults.
-PhysicsLike: TypeAlias = "str | float | os.PathLike[str] | Mapping[str, Any] | Physics | None"
+type PhysicsLike = str | float | os.PathLike[str] | Mapping[str, Any] | Physics | None
 
 
 def without_retired(stored: Mapping[str, Any]) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def _number(name: str, value: Any, limits: Range) -> float:
     is_number = isinstance(value, Real | str) and (not isinstance(value, bool) or high == 1)
     try:
         number = float(value) if is_number else math.nan
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         number = math.nan
     if not low <= number <= high or (is_integer and not number.is_integer()):
         kind = "a whole number" if is_integer else "a number"
@@ -232,7 +232,7 @@ def is_file_name(name: str) -> bool:
     return name.lower().endswith((".toml", ".txt")) or ("." in name and os.path.isfile(name))
 
 
-def open_map(name: "str | os.PathLike[str] | Map") -> Map:
+def open_map(name: str | os.PathLike[str] | Map) -> Map:
     """A map by name, or the variation in a file."""
     if isinstance(name, Map):
         return name

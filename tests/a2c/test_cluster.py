@@ -175,7 +175,7 @@ def test_a_tree_of_workers_adds_up_and_outlives_a_parent(monkeypatch):
 
 
 def python_with_the_wheel(folder):
-    """An environment in which, as after `pip install`, the project lies beside pysc2's enum34."""
+    """An environment with the project in it, as after `pip install`."""
     source = copy_of_the_checkout(folder / "source")
     venv.create(folder / "env", symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", dict.fromkeys(("base", "platbase"), folder / "env"))
@@ -184,7 +184,6 @@ def python_with_the_wheel(folder):
     subprocess.run(pip, check=True)
     for code in ROOT.glob("[ms]*/**/*.nbc"):  # Or this copy would compile the games again.
         shutil.copy(code, site / code.relative_to(ROOT))
-    shutil.copytree(ours / "enum", site / "enum")
     (site / "dependencies.pth").write_text(str(ours))
     return Path(paths["scripts"], "python")
 

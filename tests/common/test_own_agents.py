@@ -146,6 +146,17 @@ def test_a_target_off_the_screen_is_reported_once(caplog):
     assert caplog.text.count("(60, 70) became (31, 31)") == 1
 
 
+def test_an_agents_annotations_may_name_types_that_are_not_imported():
+    class Typed:
+        def __init__(self, helper: Missing = None):  # noqa: F821
+            pass
+
+        def act(self, observation):
+            return observation.action("no-op")
+
+    assert a2c.evaluate(Typed, "MoveToBeacon", 1).mean == 0
+
+
 def test_a_constructors_parameter_is_asked_for_and_named():
     class Aiming:
         def __init__(self, target):

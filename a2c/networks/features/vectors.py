@@ -9,27 +9,27 @@ class Vector(NamedTuple):
     x: tf.Tensor
     y: tf.Tensor
 
-    def minus(self, other: "Vector") -> "Vector":
+    def minus(self, other: Vector) -> Vector:
         return Vector(self.x - other.x, self.y - other.y)
 
-    def times(self, factor: tf.Tensor) -> "Vector":
+    def times(self, factor: tf.Tensor) -> Vector:
         return Vector(self.x * factor, self.y * factor)
 
-    def dot(self, other: "Vector") -> tf.Tensor:
+    def dot(self, other: Vector) -> tf.Tensor:
         return self.x * other.x + self.y * other.y
 
     def length(self) -> tf.Tensor:
         return tf.sqrt(self.dot(self) + 1e-6)
 
-    def unless(self, condition: tf.Tensor, other: "Vector") -> "Vector":
+    def unless(self, condition: tf.Tensor, other: Vector) -> Vector:
         return Vector(tf.where(condition, other.x, self.x), tf.where(condition, other.y, self.y))
 
-    def mean(self, weights: tf.Tensor) -> "Vector":
+    def mean(self, weights: tf.Tensor) -> Vector:
         """Over the tokens."""
         total = tf.reduce_sum(weights, 0) + 1e-6
         return Vector(*(tf.reduce_sum(part * weights, 0) / total for part in self))
 
-    def distance_to_segment(self, start: "Vector", end: "Vector") -> tf.Tensor:
+    def distance_to_segment(self, start: Vector, end: Vector) -> tf.Tensor:
         leg, offset = end.minus(start), self.minus(start)
         along = tf.clip_by_value(offset.dot(leg) / (leg.dot(leg) + 1e-6), 0, 1)
         return offset.minus(leg.times(along)).length()

@@ -34,7 +34,7 @@ def _check_output(path: Path) -> None:
             ) from error
 
 
-def _line(result: "Result") -> str:
+def _line(result: Result) -> str:
     measured, simulated = result.measured, f"{result.simulated:.4g}"
     if measured is None:
         return _COLUMNS.format(result.name, "", simulated, f"failed: {result.failure}")
@@ -43,7 +43,7 @@ def _line(result: "Result") -> str:
     return _COLUMNS.format(result.name, text, simulated, "DIFFERS" if result.differs else "agrees")
 
 
-def _entry(result: "Result") -> dict[str, Any]:
+def _entry(result: Result) -> dict[str, Any]:
     measured = result.measured
     return {
         "measured": measured and measured.value,

@@ -33,10 +33,10 @@ class Unit(NamedTuple):
     orders: int
     minerals: int
 
-    def distance(self, other: "Unit") -> float:
+    def distance(self, other: Unit) -> float:
         return abs(self.position - other.position)
 
-    def gap(self, other: "Unit") -> float:
+    def gap(self, other: Unit) -> float:
         """From edge to edge."""
         return self.distance(other) - self.radius - other.radius
 

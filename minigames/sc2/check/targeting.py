@@ -45,7 +45,7 @@ class _Trio(NamedTuple):
     victim: Unit
     rival: Unit
 
-    def now(self, game: ProbedGame) -> "_Trio | None":
+    def now(self, game: ProbedGame) -> _Trio | None:
         alive = [game.units[unit.tag] for unit in self if unit.tag in game.units]
         return _Trio(*alive) if len(alive) == len(self) else None
 

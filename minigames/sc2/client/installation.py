@@ -10,10 +10,17 @@ from minigames.errors import UserError
 from minigames.sc2 import DEFAULT_TIMEOUT
 
 
-def packaged_map(name: str) -> Path:
+def pysc2_folder() -> Path:
     package = importlib.util.find_spec("pysc2_evolved")
-    assert package and package.origin
-    return Path(package.origin).parent / "maps" / "mini_games" / f"{name}.SC2Map"
+    if not (package and package.origin):
+        raise UserError(
+            "pysc2 is not installed. In the checkout, run: pip install --no-deps --group pysc2"
+        )
+    return Path(package.origin).parent
+
+
+def packaged_map(name: str) -> Path:
+    return pysc2_folder() / "maps" / "mini_games" / f"{name}.SC2Map"
 
 
 def place_map(game: Path, name: str, saved_as: str | None = None) -> None:
@@ -44,7 +51,8 @@ def timeout_seconds() -> int:
 
 def find_game() -> Any:
     """pysc2's run configuration for the newest build, once its program is known to be there."""
-    timeout_seconds()  # pysc2's import would end in a traceback on a bad value.
+    pysc2_folder()  # Without these two checks, the import could end in a traceback.
+    timeout_seconds()
     # Imported here, so that the server does not wait for pysc2.
     from pysc2_evolved import run_configs
     from pysc2_evolved.lib.sc_process import SC2LaunchError

@@ -92,7 +92,7 @@ class Worker:
         allowance = _GRACE_SECONDS if self._games else timeout + _IMPORT_SECONDS
         try:
             failure, result = self._reply_within(timeout + allowance)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise WorkerFailure("its worker process died") from None
         if failure:
             raise WorkerFailure(*failure)

@@ -57,7 +57,7 @@ def main() -> None:
             serve(flags.listen, flags.port, load_edition(*choices))
         else:
             parser.error("give --install DIR, or a -port from 1 to 65535")
-    except (ConnectionError, KeyboardInterrupt):
+    except ConnectionError, KeyboardInterrupt:
         pass
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
