@@ -4,6 +4,8 @@ Actors form a tree. Each passes a job on to its children and adds their results 
 trainer's work does not grow with their number.
 """
 
+from __future__ import annotations  # Ray would evaluate them, before TensorFlow is imported.
+
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
