@@ -29,6 +29,9 @@ def has_display() -> bool:
         pygame.display.init()
     except pygame.error:
         return False
+    if pygame.display.get_driver() == "x11":
+        # Otherwise SDL loads OpenGL, whose copy of LLVM crashes a later import of PyTorch's.
+        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
     return pygame.display.get_driver() not in ("dummy", "offscreen")
 
 

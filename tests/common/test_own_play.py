@@ -148,6 +148,7 @@ def test_the_usual_keys_build_train_and_reach_beyond_the_screen():
 
 def test_a_refused_order_says_why(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setenv("SDL_FRAMEBUFFER_ACCELERATION", "0")  # has_display says why.
     env = MinigameVectorEnv("BuildMarines", interface="pysc2", variation={"minerals": 100})
     observation, human = env.reset(seed=0)[0], Human(1)
     human.attach(env)

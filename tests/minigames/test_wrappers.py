@@ -144,6 +144,7 @@ def test_human_rendering_opens_a_window_or_says_that_it_cannot(request):
     with subprocess.Popen([sys.executable, "-c", code], cwd=ROOT) as program:
         try:
             assert wait_for(lambda: window_titled("sc2-a2c"))
+            assert "libLLVM" not in Path(f"/proc/{program.pid}/maps").read_text()  # Mesa's.
         finally:
             program.kill()
 
