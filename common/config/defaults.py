@@ -115,7 +115,7 @@ _ECONOMY = (
 
 _BY_MAP: dict[str, dict[str, Any]] = {
     # The planner labels to the end, but lightly: imitating it alone levels off near 170.
-    "CollectMineralShards": dict(num_agents=120, num_scripts=8, handover=1.0, imitation_weight=0.3),
+    "CollectMineralShards": dict(num_agents=120, num_scripts=8, handover=1.0, imitation_weight=0.1),
     "MoveToBeacon": dict(
         timesteps=1_000_000,
         lr=1e-2,

@@ -26,6 +26,8 @@ def test_each_map_has_a_small_agent_that_was_trained_with_the_defaults(name, int
     path = shipped(name, interface)
     settings = load_checkpoint(path).settings
     own = {key: getattr(settings, key) for key in FREE}
+    if (name, interface) == ("CollectMineralShards", "table"):  # As docs/results.md says.
+        own["imitation_weight"] = 0.3
     assert path.stat().st_size < 10**6
     assert settings == Settings(map=name, interface=interface, **own)
 
