@@ -49,7 +49,7 @@ def tensorboard_steps(run_dir):
         (dict(map="MoveToBeacon", timesteps=60_000), 24),
         (dict(map="MoveToBeacon", timesteps=60_000, mixing="none"), 24),
         (dict(map="MoveToBeacon", timesteps=60_000, mixing="none", algo="ppo", minibatches=2), 24),
-        (dict(map="CollectMineralShards", timesteps=80_000), 110),  # Untrained, it scores 57.
+        (dict(map="CollectMineralShards", timesteps=120_000), 110),  # Untrained, it scores 57.
         (dict(map="MoveToBeacon", timesteps=30_000, interface="pysc2", nsteps=8), 15),
     ],
     ids=["mixed", "alone", "ppo", "shards", "pysc2"],
