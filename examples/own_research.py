@@ -14,7 +14,7 @@ from a2c.training.recipes import FromScratch
 class TakingTurns(Scheme):
     """The script and the policy take turns within each episode, and the script's turns shrink."""
 
-    needs_labels = True  # The script has to take over games that the policy has played.
+    needs_labels = True  # Refuses a teacher that cannot join a game midway.
 
     def __init__(self, settings, period=20):
         super().__init__(settings)
