@@ -214,19 +214,23 @@ class Network(abc.ABC):
         return {n: tf.TensorSpec((games, *space[n].shape), space[n].dtype, n) for n in names}
 
     def build(self) -> None:
-        """Keras makes a layer's weights when the layer is first called."""
+        """Keras makes a layer's weights at its first call. A traced call would take seconds."""
+        made: list[tf.Variable] = []
 
-        def first_call(observation: Tensors) -> None:
-            memory, starts = tf.zeros([1, self.memory_size]), tf.ones([1, 1], tf.bool)
-            features = self.features(observation | {"history": tf.zeros([1, self.history_size])})
+        def note(create: Callable[..., tf.Variable], **options: Any) -> tf.Variable:
+            made.append(create(**options))
+            return made[-1]
+
+        blank = {name: tf.zeros(s.shape, s.dtype) for name, s in self.input_specs(1).items()}
+        memory, starts = tf.zeros([1, self.memory_size]), tf.ones([1, 1], tf.bool)
+        with tf.variable_creator_scope(note), tf.GradientTape() as tape:
+            features = self.features(blank | {"history": tf.zeros([1, self.history_size])})
             heads, _ = self.unroll(features, memory, starts)
             heads.targets_for(tf.zeros([1], tf.int32))
-
-        traced = tf.function(first_call, autograph=False).get_concrete_function(self.input_specs(1))
         for name, layer in self._layers.items():
             check_layer(name, layer)
         known = {variable.ref() for variable in (*self.variables.values(), self.gamma)}
-        for variable in traced.variables:
+        for variable in (*made, *tape.watched_variables()):
             if variable.ref() not in known:
                 raise UserError(
                     f"The network's variable {variable.name} would be neither trained nor saved."
