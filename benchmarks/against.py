@@ -33,18 +33,33 @@ import pygame
 pygame.display.flip = lambda: done(time.time() - began)
 enjoy.command([])
 """
-_SIMULATOR = """
+# Steps/s of a batch of games under random actions, whose choosing is not timed.
+_GAMES = """
 import gymnasium, numpy as np
-env = gymnasium.make_vec("minigames:sc2/{0}-v0", num_envs=128)
-observation, rng, spent = env.reset(seed=0)[0], np.random.default_rng(0), []
-for _ in range({1} + 1):
-    mask = observation["available"]
-    bases = (rng.random(mask.shape) * mask).argmax(1)
-    actions = np.column_stack([bases, rng.integers(1024, size=(128, 2))])
-    before = time.perf_counter()
-    observation = env.step(actions)[0]
-    spent.append(time.perf_counter() - before)
-done(128 * {1} / sum(spent[1:]))
+from minigames.envs import wrappers
+def speed(name, games, steps, wrap=lambda env: env, **options):
+    env = wrap(gymnasium.make_vec(f"minigames:sc2/{name}-v0", num_envs=games, **options))
+    observation, rng, spent = env.reset(seed=0)[0], np.random.default_rng(0), []
+    for _ in range(steps + 1):
+        mask = observation["available"] if isinstance(observation, dict) else np.ones((games, 2))
+        bases = (rng.random(mask.shape) * mask).argmax(1)
+        actions = np.column_stack([bases, rng.integers(1024, size=(games, 2))])
+        before = time.perf_counter()
+        observation = env.step(actions)[0]
+        spent.append(time.perf_counter() - before)
+    return games * steps / sum(spent[1:])
+"""
+_IMAGES = """
+images = dict(wrap=wrappers.image_observations, layers=True)
+done(*(speed("CollectMineralShards", n, 30_000 // n, **images) for n in (8, 128, 1024)))
+"""
+_BATCHES = 'done(*(speed("CollectMineralShards", n, 240) for n in (16, 512, 4096)))'
+_SCRIPT = """
+import a2c
+a2c.evaluate("script", "CollectMineralShards", 1)
+before = time.perf_counter()
+score = a2c.evaluate("script", "CollectMineralShards", 256).mean
+done(256 * 240 / (time.perf_counter() - before), score)
 """
 # From an update at which the script has handed over: steps/s, the idle share of the cores, and
 # the milliseconds of CPU for each update: the process's, and its main thread's.
@@ -75,18 +90,28 @@ def report(p):
 a2c.train(a2c.Settings(seed={0}), callback=report)
 """
 _ALONE = "num_scripts=0, num_agents=128"
+_IN_PYSC2 = "num_scripts=0, num_agents=64, interface='pysc2', screen=32"
 _ON_RAY = "num_scripts=0, num_agents=512, policy='units', optimiser='adam'"
 
 # Programs, each with the runs that its median is over, and the names of its figures.
 MEASURES: dict[str, list[tuple[str, int, list[Any]]]] = {
     "start": [(_FIRST_UPDATE, 3, ["First update, s"]), (_FIRST_FRAME, 3, ["First frame, s"])],
     "simulator": [
-        (_SIMULATOR.format(name, steps), 3, [f"{name}, steps/s"])
+        (_GAMES + f"done(speed({name!r}, 128, {steps}))", 3, [f"{name}, steps/s"])
         for name, steps in (
+            ("DefeatRoaches", 480),
             ("FindAndDefeatZerglings", 720),
             ("CollectMineralsAndGas", 840),
             ("BuildMarines", 1800),
         )
+    ],
+    "batches": [
+        (_GAMES + _IMAGES, 3, [f"Images from {n:,} games, steps/s" for n in (8, 128, 1024)]),
+        (_GAMES + _BATCHES, 3, [f"{n:,} games of shards, steps/s" for n in (16, 512, 4096)]),
+        (_SCRIPT, 3, ["The shards script, steps/s", "Its score"]),
+    ],
+    "pysc2": [
+        (_TRAINING.format(_IN_PYSC2, ""), 3, ["Training in the pysc2 interface, steps/s"]),
     ],
     "training": [
         (_TRAINING.format(f"{_ALONE}, policy='units'", ""), 3, ["`units`, steps/s", "Idle, %"]),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.figures.study_plot import draw_study
 from benchmarks.figures.tables import TABLES
-from benchmarks.figures.trainings import ARMS, SEEDS, train
+from benchmarks.figures.trainings import ARMS, train
 from minigames.errors import UserError
 
 
@@ -24,8 +24,8 @@ def main() -> None:
     parser.add_argument("--tables", nargs="*", default=tables, choices=tables, help="only these")
     parser.add_argument("--plot", type=Path, help="a picture to draw the mixing study in")
     flags = parser.parse_args()
-    for seed in SEEDS:
-        for arm in ARMS:
+    for seed in range(max(len(arm.seeds) for arm in ARMS)):
+        for arm in (arm for arm in ARMS if seed in arm.seeds):
             name = f"{arm.name}/{arm.map}/{seed}"
             if any(fnmatch.fnmatch(name, pattern) for pattern in flags.runs):
                 try:

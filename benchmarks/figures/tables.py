@@ -61,6 +61,11 @@ def pysc2_interface(root: Path) -> None:
         row(name, taught, shipped, untaught, untrained, published and f"{published.fullyconv:,}")
 
 
+def paper(root: Path) -> None:
+    header("Map", "`paper` with no teacher (each seed)")
+    row(trainings.PAPER.map, _each_seed(trainings.PAPER.scores(root)))
+
+
 def sensitivity(root: Path) -> None:
     header("Map", "At the best fit", "Worst case", "With")
     for name, episodes in FIGHT_EPISODES.items():
@@ -93,4 +98,4 @@ def study(root: Path) -> None:
         row(name, f"{untrained:,.0f}", *cells, f"{script:,.0f}")
 
 
-TABLES = (table_interface, pysc2_interface, sensitivity, leads, study)
+TABLES = (table_interface, pysc2_interface, paper, sensitivity, leads, study)

@@ -1,5 +1,6 @@
 """The trainings behind the docs. An arm is some settings, trained on a map with three seeds."""
 
+import itertools
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,9 +23,10 @@ class Arm(NamedTuple):
     name: str
     map: str
     settings: dict[str, Any]
+    seeds: range = SEEDS
 
     def runs(self, root: Path) -> list[RunFolder]:
-        return [RunFolder(root / self.name / self.map / str(seed)) for seed in SEEDS]
+        return [RunFolder(root / self.name / self.map / str(seed)) for seed in self.seeds]
 
     def finished(self, root: Path) -> list[RunFolder]:
         return [run for run in self.runs(root) if run.exists() and "result" in run.read_record()]
@@ -80,8 +82,18 @@ LEADS = {
     "Two minutes on two cores": _against_none("minutes", minutes=2, threads=2),
 }
 MIXED = [_full_arm("pysc2", name, interface="pysc2") for name in MAPS]
-TEACHERLESS = [_full_arm("pysc2-none", name, interface="pysc2", mixing="none") for name in MAPS]
-ARMS = [*TABLE, *STUDY, *(arm for pair in LEADS.values() for arm in pair), *MIXED, *TEACHERLESS]
+_ALONE: dict[str, Any] = dict(interface="pysc2", mixing="none")
+_LONGER_ALONE = {
+    SHARDS: dict(timesteps=2_500_000),
+    "FindAndDefeatZerglings": dict(timesteps=800_000),
+    "DefeatRoaches": dict(timesteps=2_000_000),
+}
+TEACHERLESS = [
+    _full_arm("pysc2-none", name, **_ALONE, **_LONGER_ALONE.get(name, {})) for name in MAPS
+]
+_PAPER = dict(policy="paper", timesteps=100_000, validations=1, validation_episodes=1)
+PAPER = Arm("paper", "MoveToBeacon", _ALONE | _PAPER | dict(eval_episodes=32), range(5))
+ARMS = [*TABLE, *STUDY, *itertools.chain(*LEADS.values()), *MIXED, *TEACHERLESS, PAPER]
 
 
 def train(arm: Arm, seed: int, root: Path) -> a2c.Result:

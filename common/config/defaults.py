@@ -172,6 +172,12 @@ _RELATIONAL_BY_MAP: dict[str, dict[str, Any]] = {
     "CollectMineralsAndGas": _RELATIONAL_ECONOMY | dict(timesteps=400_000, minibatches=16),
     "BuildMarines": _RELATIONAL_ECONOMY,
 }
+# With no teacher and the usual entropy bonus, it stops trying most functions within seconds.
+_RELATIONAL_ALONE_BY_MAP: dict[str, dict[str, Any]] = {
+    "CollectMineralShards": dict(entropy_weight=0.05, gamma=0.975),
+    "FindAndDefeatZerglings": dict(entropy_weight=0.02, gamma=0.99, gae_lambda=0.9),
+    "DefeatRoaches": dict(entropy_weight=0.05, gamma=0.985, gae_lambda=0.9),
+}
 
 # The other networks of the pysc2 interface, which convolve the layers.
 _PYSC2 = dict(
@@ -220,11 +226,11 @@ _PAPER = dict(
     num_agents=16,
     num_scripts=8,
     nsteps=32,
-    lr=3e-4,
+    lr=5e-4,
     gamma=0.9,
     gae_lambda=0.95,
     value_weight=0.5,
-    entropy_weight=0.005,
+    entropy_weight=0.03,  # With less, it can settle on no_op before it finds where to click.
 )
 
 _BY_BACKEND = {
@@ -268,8 +274,10 @@ def scratch_defaults(given: Mapping[str, Any]) -> dict[str, Any]:
         defaults |= _BY_POLICY.get(policy, {}) | _BY_POLICY_AND_MAP.get((policy, name), {})
         return defaults | for_backend | {"minimap": chosen["screen"]}
     if given.get("policy", "relational") == "relational":
-        defaults |= _RELATIONAL | _RELATIONAL_BY_MAP.get(name, {}) | for_backend
-        return defaults | {"minimap": chosen["screen"]}
+        defaults |= _RELATIONAL | _RELATIONAL_BY_MAP.get(name, {})
+        if chosen["mixing"] == "none" or chosen["num_scripts"] == 0:
+            defaults |= _RELATIONAL_ALONE_BY_MAP.get(name, {})
+        return defaults | for_backend | {"minimap": chosen["screen"]}
     defaults |= _PYSC2 | _PYSC2_BY_MAP.get(name, {}) | (_PAPER if policy == "paper" else {})
     if for_backend:  # Its few games fill the same minibatches more slowly.
         defaults |= {k: v for k, v in for_backend.items() if k not in ("lr", "minibatches")}
