@@ -83,13 +83,13 @@ LEADS = {
 }
 MIXED = [_full_arm("pysc2", name, interface="pysc2") for name in MAPS]
 _ALONE: dict[str, Any] = dict(interface="pysc2", mixing="none")
-_LONGER_ALONE = {
+_CHANGED_ALONE = {
     SHARDS: dict(timesteps=2_500_000),
     "FindAndDefeatZerglings": dict(timesteps=800_000),
-    "DefeatRoaches": dict(timesteps=2_000_000),
+    "DefeatRoaches": dict(num_agents=64, num_scripts=0, minibatches=8),
 }
 TEACHERLESS = [
-    _full_arm("pysc2-none", name, **_ALONE, **_LONGER_ALONE.get(name, {})) for name in MAPS
+    _full_arm("pysc2-none", name, **_ALONE, **_CHANGED_ALONE.get(name, {})) for name in MAPS
 ]
 _PAPER = dict(policy="paper", timesteps=100_000, validations=1, validation_episodes=1)
 PAPER = Arm("paper", "MoveToBeacon", _ALONE | _PAPER | dict(eval_episodes=32), range(5))
