@@ -18,6 +18,7 @@ from common.runs.checkpoint import load_checkpoint
 from common.runs.folder import RunFolder
 from common.runs.metrics_log import read_rows
 from tests.helpers import (
+    FIXTURES,
     TINY,
     assert_refused,
     command,
@@ -230,6 +231,21 @@ def test_a_config_file_starts_a_run_like_the_first(finished_run, tmp_path, capsy
     assert (
         "numba" in json.loads((tmp_path / result["run_dir"] / "run.json").read_text())["versions"]
     )
+
+
+@pytest.mark.parametrize(
+    "path", sorted(FIXTURES.rglob("settings.toml")), ids=lambda path: path.parent.name
+)
+def test_a_runs_settings_from_any_release_start_a_new_run(path, monkeypatch):
+    class Started(Exception):
+        pass
+
+    def start(*_):
+        raise Started
+
+    monkeypatch.setattr("a2c.api.check_parts", start)  # It follows the check for idle settings.
+    with pytest.raises(Started):
+        train.command(["--config", str(path), "--seed", "1"])
 
 
 def test_init_from_brings_the_map_and_the_network_along(finished_run, capsys):

@@ -49,5 +49,5 @@ def refuse_idle(settings: Settings, names: Iterable[str]) -> None:
 
 
 def chosen_names(settings: Settings) -> list[str]:
-    """The settings that the user chose. A run's own file lists nearly all, and counts as none."""
-    return [] if len(settings.given) > 0.75 * len(OPTIONS) else list(settings.given)
+    """The settings that the user chose. A run's file, of any release, lists most, and is exempt."""
+    return [] if len(settings.given) > len(OPTIONS) / 2 else list(settings.given)
