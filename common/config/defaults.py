@@ -168,7 +168,8 @@ _RELATIONAL_BY_MAP: dict[str, dict[str, Any]] = {
     ),
     "FindAndDefeatZerglings": dict(timesteps=500_000),
     "DefeatRoaches": dict(timesteps=600_000),
-    "DefeatZerglingsAndBanelings": dict(timesteps=1_000_000),
+    # If imitation ends sooner, the score can collapse.
+    "DefeatZerglingsAndBanelings": dict(timesteps=1_000_000, handover=0.8),
     "CollectMineralsAndGas": _RELATIONAL_ECONOMY | dict(timesteps=400_000, minibatches=16),
     "BuildMarines": _RELATIONAL_ECONOMY,
 }
